@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Builds the kernel whose checkers catch what a distribution kernel survives.
+
+# Kconfig drops an option silently when one of its dependencies is missing.
+check_debug_config()
+{
+	local option lost=()
+
+	for option in $(entries "$GUEST_DIR/debug.config"); do
+		case $option in
+		*=n) ! grep -q "^${option%n}" .config ;;
+		*) grep -qxF "$option" .config ;;
+		esac || lost+=("$option")
+	done
+	((${#lost[@]} == 0)) || die "the debug kernel did not take: ${lost[*]}"
+}
+
+compile_with_progress()
+{
+	nice make -j"$(nproc)" bzImage modules | mawk -W interactive '
+		$1 == "CC" && ++files % 200 == 0 { print "    " files " files compiled" }'
+}
+
+# Leaves what Debian's packages would: boot/, lib/modules/ and headers.
+build_debug_kernel()
+{
+	local out=$PWD
+
+	need_host_packages bc bison flex libelf-dev mawk
+	say "Building the debug kernel, once (about 20 CPU-minutes)"
+	unpack_packages linux-source-6.12
+	mkdir source boot
+	tar -xf usr/src/linux-source-6.12.tar.xz -C source --strip-components=1 \
+		--exclude='*/drivers/gpu/drm/amd/include' --exclude='*.dts*'
+	(
+		cd source || exit
+		quietly make KCONFIG_ALLCONFIG="$GUEST_DIR/debug.config" allnoconfig
+		check_debug_config
+		compile_with_progress
+		cp arch/x86/boot/bzImage "$out/boot/vmlinuz-debug"
+		quietly make INSTALL_MOD_PATH="$out" modules_install
+		quietly make run-command \
+			KBUILD_RUN_COMMAND="scripts/package/install-extmod-build $out/headers"
+		cp .config "$out/headers/"
+	)
+	rm -rf source usr
+}

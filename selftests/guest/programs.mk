@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# User-space programs, one per source file: helpers for the guest, and unit
+# tests for the host.
+
+WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+tools: $(patsubst $(TOP)/selftests/%.c,$(BUILD_DIR)/%,$(wildcard $(TOP)/selftests/tools/*.c))
+
+$(BUILD_DIR)/tools/%: $(TOP)/selftests/tools/%.c
+	@mkdir -p $(@D)
+	gcc -O2 $(WARNINGS) -MMD -MP -I$(TOP)/include -pthread -o $@ $< -lm
+
+$(BUILD_DIR)/unit/%: $(TOP)/selftests/unit/%.c
+	@mkdir -p $(@D)
+	gcc -O1 -g $(WARNINGS) $(SANITIZERS) -MMD -MP \
+		-I$(TOP)/selftests/unit/include -I$(TOP)/include -o $@ $<
+
+-include $(wildcard $(BUILD_DIR)/tools/*.d $(BUILD_DIR)/unit/*.d)
+
+.PHONY: tools
