@@ -44,10 +44,7 @@ quietly()
 
 check_kernel_name()
 {
-	case $1 in
-	6.1 | 6.12 | debug) ;;
-	*) die "unknown kernel '$1': choose 6.1, 6.12 or debug" ;;
-	esac
+	check_choices kernel "6.1 6.12 debug" "$@"
 }
 
 missing_packages()
@@ -90,4 +87,30 @@ need_host_packages()
 pack()
 {
 	(cd "$1" && find . -mindepth 1 -print0 | cpio --quiet -0 -o -H newc -R 0:0)
+}
+
+# make_programs TARGET...: the user-space programs of programs.mk.
+make_programs()
+{
+	make -s -j"$(nproc)" -f "$GUEST_DIR/programs.mk" TOP="$TOP" BUILD_DIR="$BUILD_DIR" "$@" >&2
+}
+
+# prepare_guest KERNEL: ahead of runs whose output goes to a log, so that
+# progress and compiler errors are seen.
+prepare_guest()
+{
+	check_kernel_name "$1"
+	"$GUEST_DIR/setup" root >/dev/null
+	say "Building for kernel $1"
+	"$GUEST_DIR/build" "$1" >/dev/null
+}
+
+# check_choices KIND "KNOWN..." NAME...
+check_choices()
+{
+	local name
+
+	for name in "${@:3}"; do
+		[[ " $2 " == *" $name "* && $name =~ ^[^\ ]+$ ]] || die "no $1 '$name': choose from $2"
+	done
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # User-space programs, one per source file: helpers for the guest, and unit
-# tests for the host.
+# tests and the profiler for the host.
 
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -17,6 +17,10 @@ $(BUILD_DIR)/unit/%: $(TOP)/selftests/unit/%.c
 	gcc -O1 -g $(WARNINGS) $(SANITIZERS) -MMD -MP \
 		-I$(TOP)/selftests/unit/include -I$(TOP)/include -o $@ $<
 
--include $(wildcard $(BUILD_DIR)/tools/*.d $(BUILD_DIR)/unit/*.d)
+$(BUILD_DIR)/bench/%.so: $(TOP)/selftests/bench/%.c
+	@mkdir -p $(@D)
+	gcc -O2 $(WARNINGS) -MMD -MP -shared -fPIC -o $@ $<
+
+-include $(wildcard $(BUILD_DIR)/tools/*.d $(BUILD_DIR)/unit/*.d $(BUILD_DIR)/bench/*.d)
 
 .PHONY: tools
