@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HCASIM_STATS_H
+#define HCASIM_STATS_H
+
+#include <linux/percpu.h>
+
+struct seq_file;
+
+/* Documentation/simulator.rst says what each one counts. */
+struct hcasim_stats {
+	u64 doorbells;
+	u64 send_requests;
+	u64 recv_posts;
+	u64 recv_requests;
+	u64 posts_refused;
+	u64 send_completions;
+	u64 recv_completions;
+	u64 error_completions;
+	u64 interrupts;
+	u64 cq_overruns;
+	u64 ud_sent;
+	u64 ud_received;
+	u64 rc_sent;
+	u64 rc_received;
+	u64 bytes_sent;
+	u64 bytes_received;
+	u64 rnr_naks_sent;
+	u64 rnr_naks_received;
+	u64 retries;
+	u64 rc_duplicates;
+	u64 rc_failures;
+	u64 mads_sent;
+	u64 cm_mads_sent;
+	u64 cm_reqs_sent;
+	u64 tx_checksums;
+	u64 rx_checksums;
+	u64 lso_requests;
+	u64 paced_sends;
+	u64 shuffled_completions;
+	u64 drop_link_down;
+	u64 drop_no_route;
+	u64 drop_no_qp;
+	u64 drop_pkey;
+	u64 drop_qkey;
+	u64 drop_mtu;
+	u64 drop_no_buffer;
+	u64 drop_sequence;
+	u64 fault_dark;
+	u64 fault_rc_gap;
+	u64 fault_rc_no_buffers;
+	u64 fault_rc_drop;
+	u64 fault_rx_irq;
+	u64 fault_cm_req;
+	u64 fault_port_down;
+};
+
+#define hcasim_count_add(adapter, name, n) this_cpu_add((adapter)->stats->name, n)
+#define hcasim_count(adapter, name) hcasim_count_add(adapter, name, 1)
+
+int hcasim_stats_show(struct seq_file *seq, void *unused);
+
+#endif /* HCASIM_STATS_H */
