@@ -10,6 +10,6 @@
 #define PROFILE_MARK_STOP	0x1bd00002
 
 #define PROFILE_MARK_OPCODE	"\x0f\x1f\x80"
-#define profile_mark(mark)	__asm__ __volatile__("nopl %c0(%%rax)" : : "i"(mark))
+#define profile_mark(mark)	asm volatile("nopl %c0(%%rax)" : : "i"(mark))
 
 #endif

@@ -1,21 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Each workload runs once from host a to host b and prints one number. The
+# Each workload runs once from host 1 to host 2 and prints one number. The
 # guest's clock counts instructions, so a nanosecond here is an instruction.
 
-on()
-{
-	ip netns exec "$@"
-}
-
-# listening PROTOCOL PORT
-await_server()
-{
-	until [[ $(on b ss -Hln "--$1" "sport = $2") ]]; do
-		sleep 0.01
-	done
-}
+SOCKPERF_PORT=11111
 
 # marked COMMAND...: the part that a profile covers.
 marked()
@@ -25,37 +14,47 @@ marked()
 	profile-mark stop
 }
 
-iperf()
+# Resolves the peer and opens any connection, so that no sample pays for that.
+warm_up()
 {
-	on b iperf3 --server --one-off >/dev/null &
-	await_server tcp 5201
-	marked on a iperf3 --client "$SERVER" --json --interval 0 "$@" >/tmp/iperf.json
-	wait $!
-	jq -e '.error // empty | halt_error' /tmp/iperf.json || (($? == 4))
+	iperf_serve 2
+	on_host 1 iperf3 --client "${NET4}2" --bytes 4M >/dev/null
+	# Room for all that a sender makes in one turn on the only CPU.
+	sysctl -qw net.core.rmem_max=4194304 net.core.wmem_max=4194304
+}
+
+# received EXPRESSION IPERF-OPTION...: evaluates it over the receiver's totals.
+received()
+{
+	iperf_serve 2
+	marked on_host 1 iperf3 --client "${NET4}2" --json --interval 0 "${@:2}" >/tmp/iperf.json
+	jq "if .error then error(.error) else .end.sum_received | $1 end" /tmp/iperf.json
 }
 
 # Bytes received per instruction.
 measure_tcp()
 {
-	iperf --time 1
-	jq '.end.sum_received | .bytes / .seconds / 1e9' /tmp/iperf.json
+	received '.bytes / .seconds / 1e9' --time 1
 }
 
 # Instructions per packet received.
 measure_udp()
 {
-	iperf --udp --length 64 --bitrate 0 --blockcount 10000 --window 2M
-	jq '.end.sum_received | .seconds * 1e9 / (.bytes / 64)' /tmp/iperf.json
+	received '.seconds * 1e9 / (.bytes / 64)' \
+		--udp --length 64 --bitrate 0 --blockcount 10000 --window 2M
 }
 
 # Instructions in the median round trip.
 measure_latency()
 {
-	ip netns exec b sockperf server --ip "$SERVER" >/dev/null &
-	await_server udp 11111
-	marked on a sockperf ping-pong --ip "$SERVER" --msg-size 64 --time 1 --full-rtt \
-		--no-rdtsc >/tmp/sockperf.txt
-	kill $!
-	wait $! || true
+	local server
+
+	spawn_on_host 2 sockperf server --ip "${NET4}2" --port $SOCKPERF_PORT >/dev/null
+	server=$!
+	await_listener 2 udp $SOCKPERF_PORT
+	marked on_host 1 sockperf ping-pong --ip "${NET4}2" --port $SOCKPERF_PORT \
+		--msg-size 64 --time 1 --full-rtt --no-rdtsc >/tmp/sockperf.txt
+	kill "$server"
+	wait "$server" || true
 	awk '/percentile 50.000/ { print $NF * 1000 }' /tmp/sockperf.txt
 }
