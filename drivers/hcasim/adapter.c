@@ -100,12 +100,12 @@ static void adapter_init(struct hcasim_adapter *adapter)
 		ib_set_device_ops(ibdev, &hcasim_srq_ops);
 }
 
-static void adapter_set_links(struct hcasim_adapter *adapter, bool up)
+static void adapter_plug(struct hcasim_adapter *adapter, bool in)
 {
 	u32 number;
 
 	rdma_for_each_port(&adapter->ibdev, number)
-		hcasim_port_set_link(hcasim_port(adapter, number), up);
+		hcasim_port_plug(hcasim_port(adapter, number), in);
 }
 
 struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
@@ -142,7 +142,7 @@ struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
 	if (err)
 		goto unregister_parent;
 
-	adapter_set_links(adapter, true);
+	adapter_plug(adapter, true);
 	return adapter;
 
 unregister_parent:
@@ -158,7 +158,7 @@ void hcasim_adapter_destroy(struct hcasim_adapter *adapter)
 {
 	/* The links stay up meanwhile, so that consumers can say their farewells. */
 	ib_unregister_device(&adapter->ibdev);
-	adapter_set_links(adapter, false);
+	adapter_plug(adapter, false);
 	synchronize_rcu_expedited();
 	hrtimer_cancel(&adapter->pacer.timer);
 	platform_device_unregister(adapter->parent);

@@ -3,12 +3,11 @@
 #define HCASIM_COMPAT_H
 
 #include <linux/hrtimer.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
-#define hcasim_create_cq_user ib_udata
-#else
+#ifdef HAVE_CREATE_CQ_BUNDLE
 #define hcasim_create_cq_user uverbs_attr_bundle
+#else
+#define hcasim_create_cq_user ib_udata
 #endif
 
 /* Timers run in hard-irq context: an adapter does not wait for softirqs. */
@@ -16,11 +15,11 @@ static inline void
 hcasim_timer_init(struct hrtimer *timer,
 		  enum hrtimer_restart (*expired)(struct hrtimer *))
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#ifdef HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+#else
 	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	timer->function = expired;
-#else
-	hrtimer_setup(timer, expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 #endif
 }
 

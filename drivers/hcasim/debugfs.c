@@ -9,6 +9,7 @@
 #include "adapter.h"
 #include "debugfs.h"
 #include "qp.h"
+#include "selftest/checks.h"
 
 #define MAX_COMMAND 128
 
@@ -181,11 +182,33 @@ static int remove_show(struct seq_file *seq, void *unused)
 
 DEFINE_SETTING(remove);
 
+static int selftest_store(void *unused, char *text)
+{
+	int err = -ENODEV;
+
+	mutex_lock(&slots_mutex);
+	if (slots[1].adapter && slots[2].adapter)
+		err = hcasim_check_run(text, slots[1].adapter, slots[2].adapter);
+	else
+		pr_err("the checks need adapters 1 and 2\n");
+	mutex_unlock(&slots_mutex);
+	return err;
+}
+
+static int selftest_show(struct seq_file *seq, void *unused)
+{
+	hcasim_checks_list(seq);
+	return 0;
+}
+
+DEFINE_SETTING(selftest);
+
 void hcasim_debugfs_init(void)
 {
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_file("add", 0600, root, NULL, &add_fops);
 	debugfs_create_file("remove", 0600, root, NULL, &remove_fops);
+	debugfs_create_file("selftest", 0600, root, NULL, &selftest_fops);
 	debugfs_create_file("ledger", 0400, root, &hcasim_subnet_ledger, &hcasim_ledger_fops);
 }
 

@@ -49,8 +49,7 @@ static void report_changes(struct hcasim_port *port, const struct hcasim_sma_por
 		port_event(port, active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR);
 }
 
-/* Plugs the cable in or pulls it. A sender may hold the port until a grace period ends. */
-void hcasim_port_set_link(struct hcasim_port *port, bool up)
+static void port_set_link(struct hcasim_port *port, bool up, bool report)
 {
 	struct hcasim_sma_port old;
 	bool changed;
@@ -61,12 +60,23 @@ void hcasim_port_set_link(struct hcasim_port *port, bool up)
 	if (changed) {
 		hcasim_sma_set_state(&port->sma, up ? IB_PORT_INIT : IB_PORT_DOWN);
 		hcasim_switch_connect(port->switch_port, up ? port : NULL);
-		report_changes(port, &old);
+		if (report)
+			report_changes(port, &old);
 	}
 	spin_unlock_irq(&hcasim_sma_lock);
 
 	if (changed)
 		hcasim_switch_send_trap();
+}
+
+/*
+ * For an adapter that comes or goes, so no event is raised: the core would
+ * handle it after the device was freed. Senders may hold an unplugged port
+ * until an RCU grace period has passed.
+ */
+void hcasim_port_plug(struct hcasim_port *port, bool in)
+{
+	port_set_link(port, in, false);
 }
 
 int hcasim_port_down_store(void *data, char *text)
@@ -80,7 +90,7 @@ int hcasim_port_down_store(void *data, char *text)
 	}
 	if (down)
 		hcasim_count(port->adapter, fault_port_down);
-	hcasim_port_set_link(port, !down);
+	port_set_link(port, !down, true);
 	return 0;
 }
 

@@ -42,7 +42,7 @@ static inline bool hcasim_pkeys_match(u16 a, u16 b)
 }
 
 void hcasim_port_init(struct hcasim_adapter *adapter, u8 number);
-void hcasim_port_set_link(struct hcasim_port *port, bool up);
+void hcasim_port_plug(struct hcasim_port *port, bool in);
 int hcasim_port_down_store(void *data, char *text);
 int hcasim_port_down_show(struct seq_file *seq, void *unused);
 

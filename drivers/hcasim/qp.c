@@ -401,6 +401,12 @@ const struct ib_device_ops hcasim_qp_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_qp, hcasim_qp, ibqp),
 };
 
+/* Without the lock, so the indices may seem to have crossed. */
+static u32 waiting(const u32 *head, const u32 *tail)
+{
+	return max_t(s32, READ_ONCE(*head) - READ_ONCE(*tail), 0);
+}
+
 static void show_qp(struct seq_file *seq, struct hcasim_qp *qp)
 {
 	static const char * const types[] = {
@@ -429,8 +435,8 @@ static void show_qp(struct seq_file *seq, struct hcasim_qp *qp)
 			   stats->rnr_naks_sent, stats->rnr_naks_received, stats->retries);
 	}
 	seq_printf(seq, "sends_queued=%u recvs_posted=%u sent=%llu received=%llu\n",
-		   data_race(qp->sq.head - qp->sq.next),
-		   data_race(qp->rq->head - qp->rq->tail), stats->sent, stats->received);
+		   waiting(&qp->sq.head, &qp->sq.next), waiting(&qp->rq->head, &qp->rq->tail),
+		   stats->sent, stats->received);
 }
 
 int hcasim_qps_show(struct seq_file *seq, void *unused)

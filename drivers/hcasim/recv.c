@@ -116,14 +116,19 @@ static bool rq_fill(struct hcasim_rq *rq, struct hcasim_cqe *cqe,
 	return true;
 }
 
-static void srq_check_limit(struct hcasim_srq *srq)
+static bool srq_fill(struct hcasim_srq *srq, struct hcasim_cqe *cqe,
+		     const struct ib_grh *grh, const struct hcasim_buffer *payload)
 {
-	lockdep_assert_held(&srq->lock);
+	bool filled;
 
-	if (srq->rq.head - srq->rq.tail < srq->limit) {
-		srq->limit = 0;
+	spin_lock(&srq->lock);
+	filled = rq_fill(&srq->rq, cqe, grh, payload);
+	if (unlikely(srq->rq.head - srq->rq.tail < srq->limit)) {
+		WRITE_ONCE(srq->limit, 0);
 		hcasim_events_raise(&srq->events, IB_EVENT_SRQ_LIMIT_REACHED);
 	}
+	spin_unlock(&srq->lock);
+	return filled;
 }
 
 /*
@@ -140,12 +145,9 @@ bool hcasim_recv_message(struct hcasim_cqe *cqe, const struct ib_grh *grh,
 	lockdep_assert_held(&qp->recv_lock);
 
 	if (ibsrq)
-		spin_lock(&to_srq(ibsrq)->lock);
-	filled = rq_fill(qp->rq, cqe, grh, payload);
-	if (ibsrq) {
-		srq_check_limit(to_srq(ibsrq));
-		spin_unlock(&to_srq(ibsrq)->lock);
-	}
+		filled = srq_fill(to_srq(ibsrq), cqe, grh, payload);
+	else
+		filled = rq_fill(&qp->own_rq, cqe, grh, payload);
 	if (!filled)
 		return false;
 

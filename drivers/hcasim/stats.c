@@ -5,11 +5,11 @@
 
 #include "adapter.h"
 
-#define COUNTER(name) { #name, offsetof(struct hcasim_stats, name) }
+#define COUNTER(name) { #name, HCASIM_STAT(name) }
 
 static const struct {
 	const char *name;
-	size_t offset;
+	size_t stat;
 } counters[] = {
 	COUNTER(doorbells),
 	COUNTER(send_requests),
@@ -59,20 +59,25 @@ static const struct {
 
 static_assert(ARRAY_SIZE(counters) == sizeof(struct hcasim_stats) / sizeof(u64));
 
+u64 hcasim_stats_read(const struct hcasim_adapter *adapter, size_t stat)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const void *stats = per_cpu_ptr(adapter->stats, cpu);
+
+		sum += READ_ONCE(*(const u64 *)(stats + stat));
+	}
+	return sum;
+}
+
 int hcasim_stats_show(struct seq_file *seq, void *unused)
 {
-	const struct hcasim_adapter *adapter = seq->private;
-	int i, cpu;
+	int i;
 
-	for (i = 0; i < ARRAY_SIZE(counters); i++) {
-		u64 sum = 0;
-
-		for_each_possible_cpu(cpu) {
-			const void *stats = per_cpu_ptr(adapter->stats, cpu);
-
-			sum += READ_ONCE(*(const u64 *)(stats + counters[i].offset));
-		}
-		seq_printf(seq, "%s %llu\n", counters[i].name, sum);
-	}
+	for (i = 0; i < ARRAY_SIZE(counters); i++)
+		seq_printf(seq, "%s %llu\n", counters[i].name,
+			   hcasim_stats_read(seq->private, counters[i].stat));
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include <linux/percpu.h>
 
+struct hcasim_adapter;
 struct seq_file;
 
 /* Documentation/simulator.rst says what each one counts. */
@@ -54,9 +55,18 @@ struct hcasim_stats {
 	u64 fault_port_down;
 };
 
-#define hcasim_count_add(adapter, name, n) this_cpu_add((adapter)->stats->name, n)
+#define HCASIM_STAT(name) offsetof(struct hcasim_stats, name)
+
+#define hcasim_count_add(adapter, name, n) \
+	hcasim_stats_add((adapter)->stats, HCASIM_STAT(name), n)
 #define hcasim_count(adapter, name) hcasim_count_add(adapter, name, 1)
 
+static __always_inline void hcasim_stats_add(void __percpu *stats, size_t stat, u64 n)
+{
+	this_cpu_add(*(u64 __percpu *)(stats + stat), n);
+}
+
+u64 hcasim_stats_read(const struct hcasim_adapter *adapter, size_t stat);
 int hcasim_stats_show(struct seq_file *seq, void *unused);
 
 #endif /* HCASIM_STATS_H */
