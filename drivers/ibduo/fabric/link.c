@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Brings one interface onto the fabric, keeps it there, and takes it off. */
+
+#include <rdma/ib_cache.h>
+
+#include "group.h"
+
+#define IBDUO_ROUND_PERIOD	(HZ / 2)
+#define IBDUO_START_RETRY	(HZ / 2)
+
+static const struct {
+	const char *name;
+	const char *explanation;
+} ibduo_link_states[] = {
+	[IBDUO_LINK_DOWN] = { "down", "the interface is down" },
+	[IBDUO_LINK_ADAPTER_FAILED] = {
+		"adapter-failed", "the adapter reported a fatal error"
+	},
+	[IBDUO_LINK_PORT_DOWN] = {
+		"port-down", "the port has no physical link"
+	},
+	[IBDUO_LINK_NO_MANAGER] = {
+		"no-manager", "no subnet manager has activated the port"
+	},
+	[IBDUO_LINK_NO_PKEY] = {
+		"no-pkey", "the P_Key is not in the port's table"
+	},
+	[IBDUO_LINK_NO_GID] = {
+		"no-gid", "the GUID in the address is not one of the port's"
+	},
+	[IBDUO_LINK_STARTING] = {
+		"starting", "the adapter or memory failed us, and we are retrying"
+	},
+	[IBDUO_LINK_JOINING] = { "joining", "joining the broadcast group" },
+	[IBDUO_LINK_UP] = { "up", "up" },
+};
+
+const char *ibduo_link_state_name(enum ibduo_link_state state)
+{
+	return ibduo_link_states[state].name;
+}
+
+/* Why there is no carrier, for people. */
+const char *ibduo_link_explain(const struct ibduo_link *link)
+{
+	switch (link->state == IBDUO_LINK_JOINING ? link->broadcast->error : 0) {
+	case 0:
+		return ibduo_link_states[link->state].explanation;
+	case -EINVAL:
+		return "the broadcast group is missing, or its MTU or rate is above the port's";
+	case -EMSGSIZE:
+		return "the broadcast group's MTU is above the port's";
+	case -ENOSPC:
+		return "the adapter cannot receive another multicast group";
+	case -ETIMEDOUT:
+	case -EAGAIN:
+		return "the subnet administrator does not answer";
+	default:
+		return ibduo_link_states[IBDUO_LINK_STARTING].explanation;
+	}
+}
+
+static void ibduo_link_leave_fabric(struct ibduo_link *link)
+{
+	netif_carrier_off(link->dp.env.dev);
+	ibduo_datapath_set_sending(&link->dp, false);
+	ibduo_service_stop(&link->service);
+	ibduo_routes_flush(link);
+	link->broadcast = NULL;
+	ibduo_datagram_halt(&link->dp.datagram);
+	ibduo_datapath_tend(&link->dp);
+}
+
+/* A link goes up only from joining, and leaves the fabric on any step back. */
+static void ibduo_link_set_state(struct ibduo_link *link,
+				 enum ibduo_link_state state)
+{
+	ibduo_assert_owner(&link->port->owner);
+	if (state == link->state ||
+	    WARN_ON(state == IBDUO_LINK_UP && link->state != IBDUO_LINK_JOINING))
+		return;
+	trace_ibduo_state(link->dp.env.dev, "link", link->identity.gid.raw,
+			  ibduo_link_state_name(link->state),
+			  ibduo_link_state_name(state));
+
+	if (link->state >= IBDUO_LINK_JOINING && state < link->state)
+		ibduo_link_leave_fabric(link);
+	WRITE_ONCE(link->state, state);
+	if (state == IBDUO_LINK_UP)
+		schedule_work(link->port->publish);
+}
+
+/* Forgets everything learnt from the fabric. The next review starts again. */
+void ibduo_link_restart(struct ibduo_link *link)
+{
+	if (link->state >= IBDUO_LINK_JOINING)
+		ibduo_link_set_state(link, IBDUO_LINK_STARTING);
+	ibduo_task_wake(&link->task);
+}
+
+static void ibduo_link_fail(struct ibduo_link *link, int err)
+{
+	if (err != link->error)
+		netdev_warn(link->dp.env.dev, "cannot start, will retry: %pe\n",
+			    ERR_PTR(err));
+	link->error = err;
+	link->next_start = jiffies + IBDUO_START_RETRY;
+	ibduo_link_restart(link);
+}
+
+/* Returns what keeps the link off the fabric, or IBDUO_LINK_STARTING. */
+static enum ibduo_link_state ibduo_link_identify(struct ibduo_link *link,
+						 struct ibduo_identity *identity)
+{
+	struct ibduo_port *port = link->port;
+	const struct ib_gid_attr *entry;
+
+	identity->gid = port->gid;
+	if (link->wanted_guid)
+		identity->gid.global.interface_id = link->wanted_guid;
+	identity->pkey = link->wanted_pkey ?: port->default_pkey;
+	identity->pkey_index = 0;
+
+	if (!link->enabled)
+		return IBDUO_LINK_DOWN;
+	if (READ_ONCE(port->failed))
+		return IBDUO_LINK_ADAPTER_FAILED;
+	if (port->attr.state <= IB_PORT_DOWN)
+		return IBDUO_LINK_PORT_DOWN;
+	if (port->attr.state < IB_PORT_ACTIVE)
+		return IBDUO_LINK_NO_MANAGER;
+	if (identity->pkey == IBDUO_PKEY_FULL_MEMBER ||
+	    ib_find_cached_pkey(port->ibdev, port->num, identity->pkey,
+				&identity->pkey_index))
+		return IBDUO_LINK_NO_PKEY;
+
+	entry = rdma_find_gid_by_port(port->ibdev, &identity->gid,
+				      IB_GID_TYPE_IB, port->num, NULL);
+	if (IS_ERR(entry))
+		return IBDUO_LINK_NO_GID;
+	rdma_put_gid_attr(entry);
+	return IBDUO_LINK_STARTING;
+}
+
+static void ibduo_link_adopt(struct ibduo_link *link,
+			     const struct ibduo_identity *identity)
+{
+	if (!memcmp(&identity->gid, &link->identity.gid, sizeof(identity->gid)) &&
+	    identity->pkey == link->identity.pkey &&
+	    identity->pkey_index == link->identity.pkey_index)
+		return;
+	ibduo_link_restart(link);
+	link->identity = *identity;
+	link->dp.pkey = identity->pkey;
+	schedule_work(link->port->publish);
+}
+
+static int ibduo_link_start_datagram(struct ibduo_link *link)
+{
+	return ibduo_datagram_start(&link->dp.datagram,
+				    link->identity.pkey_index,
+				    &link->identity.gid);
+}
+
+static int ibduo_link_join(struct ibduo_link *link)
+{
+	if (link->error && !ibduo_task_due(&link->task, link->next_start))
+		return 0;
+	ibduo_link_set_state(link, IBDUO_LINK_JOINING);
+	return ibduo_link_start_datagram(link) ?:
+	       ibduo_group_join_broadcast(link);
+}
+
+static u32 ibduo_link_broadcast_qkey(const struct ibduo_link *link)
+{
+	return be32_to_cpu(link->broadcast->record.group.qkey);
+}
+
+static int ibduo_link_go_up(struct ibduo_link *link)
+{
+	int err;
+
+	err = ibduo_datagram_set_qkey(&link->dp.datagram,
+				      ibduo_link_broadcast_qkey(link)) ?:
+	      ibduo_service_start(&link->service, link->identity.pkey_index);
+	if (err)
+		return err;
+
+	link->error = 0;
+	link->group_mtu = link->broadcast->mtu + IBDUO_ENCAP_LEN;
+	link->next_round = jiffies;
+	WRITE_ONCE(link->groups_changed, true);
+	ibduo_datapath_set_sending(&link->dp, true);
+	ibduo_link_set_state(link, IBDUO_LINK_UP);
+	return 0;
+}
+
+static bool ibduo_link_broadcast_holds(const struct ibduo_link *link)
+{
+	return link->broadcast->attached &&
+	       link->broadcast->mtu + IBDUO_ENCAP_LEN == link->group_mtu &&
+	       ibduo_link_broadcast_qkey(link) == link->dp.env.qkey;
+}
+
+static void ibduo_link_sync_groups(struct ibduo_link *link)
+{
+	int err;
+
+	if (!xchg(&link->groups_changed, false))
+		return;
+	err = ibduo_groups_sync(link);
+	if (!err)
+		return;
+
+	ibduo_count(link->dp.env.events, IBDUO_GROUP_FAILURES);
+	if (err != -ENOSPC)
+		WRITE_ONCE(link->groups_changed, true);
+	else if (net_ratelimit())
+		netdev_warn(link->dp.env.dev, "cannot join more than %d groups\n",
+			    IBDUO_MAX_GROUPS);
+}
+
+static int ibduo_link_maintain(struct ibduo_link *link)
+{
+	struct ibduo_datapath *dp = &link->dp;
+	int err;
+
+	if (!ibduo_link_broadcast_holds(link)) {
+		ibduo_link_restart(link);
+		return 0;
+	}
+	if (READ_ONCE(dp->datagram.endpoint.fault)) {
+		ibduo_count(dp->env.events, IBDUO_DATAGRAM_RESTARTS);
+		err = ibduo_link_start_datagram(link);
+		if (err)
+			return err;
+		link->next_round = jiffies;
+	}
+	if (ibduo_datapath_has_broken_cq(dp))
+		ibduo_service_check_queues(&link->service);
+	ibduo_link_sync_groups(link);
+
+	if (ibduo_task_due(&link->task, link->next_round)) {
+		link->next_round = jiffies + IBDUO_ROUND_PERIOD;
+		ibduo_task_wake_at(&link->task, link->next_round);
+		ibduo_datapath_tend(dp);
+	}
+	return 0;
+}
+
+/* Takes the link one step towards what is wanted and possible. */
+void ibduo_link_review(struct ibduo_link *link)
+{
+	struct ibduo_identity identity;
+	enum ibduo_link_state possible;
+	int err = 0;
+
+	possible = ibduo_link_identify(link, &identity);
+	if (possible != IBDUO_LINK_STARTING || link->state < possible)
+		ibduo_link_set_state(link, possible);
+	ibduo_link_adopt(link, &identity);
+
+	if (link->state == IBDUO_LINK_STARTING)
+		err = ibduo_link_join(link);
+	else if (link->state == IBDUO_LINK_JOINING && link->broadcast->attached)
+		err = ibduo_link_go_up(link);
+	if (!err && link->state == IBDUO_LINK_UP)
+		err = ibduo_link_maintain(link);
+	if (err)
+		ibduo_link_fail(link, err);
+}
+
+static void ibduo_link_run(struct ibduo_task *task)
+{
+	ibduo_link_review(container_of(task, struct ibduo_link, task));
+}
+
+void ibduo_link_tune(struct ibduo_link *link)
+{
+	u32 stall_ms = ibduo_tunable(&link->service, IBDUO_STALL_TIMEOUT_MS);
+
+	WRITE_ONCE(link->dp.env.stall_timeout, msecs_to_jiffies(stall_ms));
+}
+
+void ibduo_link_groups_changed(struct ibduo_link *link)
+{
+	WRITE_ONCE(link->groups_changed, true);
+	ibduo_task_wake(&link->task);
+}
+
+void ibduo_link_enable(struct ibduo_link *link)
+{
+	link->enabled = true;
+	link->error = 0;
+	ibduo_datapath_open(&link->dp);
+	ibduo_link_review(link);
+}
+
+void ibduo_link_disable(struct ibduo_link *link)
+{
+	link->enabled = false;
+	ibduo_link_review(link);
+	ibduo_datapath_close(&link->dp);
+}
+
+/* The caller has set the wanted P_Key and GUID, and holds RTNL too. */
+int ibduo_link_create(struct ibduo_link *link, struct ibduo_port *port,
+		      struct net_device *dev)
+{
+	/* There may be hundreds of children, so they start smaller. */
+	bool child = link->wanted_pkey;
+	const struct ibduo_datagram_sizes sizes = {
+		.tx = child ? 256 : 512,
+		.rx = child ? 512 : 1024,
+		.rx_idle = child ? 64 : 256,
+		.port_mtu = ibduo_port_max_mtu(port),
+	};
+	int err;
+
+	ibduo_assert_owner(&port->owner);
+	link->port = port;
+	link->group_mtu = sizes.port_mtu;
+	ibduo_task_init(&link->task, &port->owner, ibduo_link_run);
+	link->dp.env = (struct ibduo_env) {
+		.dev = dev,
+		.ibdev = port->ibdev,
+		.pd = port->pd,
+		.port_num = port->num,
+		.link_task = &link->task,
+	};
+
+	err = ibduo_routes_init(&link->routes);
+	if (err)
+		return err;
+	err = ibduo_datapath_create(&link->dp, &sizes, ibduo_route_run_peer);
+	if (err) {
+		ibduo_routes_exit(&link->routes);
+		return err;
+	}
+	ibduo_service_init(&link->service, &port->owner, &port->conns,
+			   &link->dp);
+	ibduo_link_tune(link);
+	ibduo_link_identify(link, &link->identity);
+	link->dp.pkey = link->identity.pkey;
+	list_add_tail_rcu(&link->node, &port->links);
+	port->nr_links++;
+	return 0;
+}
+
+/* The link is disabled. The data path's memory is the caller's to free. */
+void ibduo_link_destroy(struct ibduo_link *link)
+{
+	list_del_rcu(&link->node);
+	link->port->nr_links--;
+	ibduo_datapath_destroy(&link->dp);
+	ibduo_routes_exit(&link->routes);
+	ibduo_task_cancel(&link->task);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IBDUO_ADAPTER_H
+#define _IBDUO_ADAPTER_H
+
+#include "fabric/port.h"
+
+/* A port as the administrator sees it: interfaces and a devlink instance. */
+struct ibduo_adapter_port {
+	struct ibduo_port port;
+	struct list_head node;
+	struct net_device *parent;
+	struct ibduo_devlink *devlink;
+	struct work_struct publish;
+};
+
+extern struct ib_client ibduo_client;
+
+#endif /* _IBDUO_ADAPTER_H */
