@@ -284,7 +284,7 @@ driver_interface()
 
 	for path in /sys/class/infiniband/"hcasim$2"/device/net/*; do
 		file_is "$path/dev_port" $((${3:-1} - 1)) && [[ ! -e $path/parent ]] &&
-			[[ $(ethtool -i "${path##*/}") == "driver: ${subnet_modules[$1]}"$'\n'* ]] &&
+			[[ $(ethtool -i "${path##*/}") == "driver: ${subnet_modules[${1/copy/stock}]}"$'\n'* ]] &&
 			echo "${path##*/}" && return
 	done
 	return 1
