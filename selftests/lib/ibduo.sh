@@ -1,0 +1,217 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What the driver's tests share: hosts, counters, devlink and verified traffic.
+
+source lib/ktap.sh
+source lib/subnet.sh
+
+# The interface whose counters are read.
+: "${INTERFACE:=ib0}"
+
+# expect EXPRESSION: arithmetic, with the values already in it.
+expect()
+{
+	(($*)) || fail "expected $*"
+}
+
+# matches TEXT PATTERN
+matches()
+{
+	# shellcheck disable=SC2053 # The second argument is meant as a pattern.
+	[[ $1 == $2 ]] || fail "expected '$2', found '$1'"
+}
+
+# Hosts
+
+# hosts_up DRIVER[:MODE] HOST...: loads the driver too.
+hosts_up()
+{
+	local driver=${1%:*} mode='' host
+
+	[[ $1 != *:* ]] || mode=${1#*:}
+	[[ -d /sys/module/${subnet_modules[$driver]} ]] || driver_load "$driver" || return
+	for host in "${@:2}"; do
+		host_attach "$host" "$driver" "$mode" || return
+	done
+	for host in "${@:2}"; do
+		wait_until "$SUBNET_PATIENCE" host_has_carrier "$host" || return
+	done
+}
+
+# in_net HOST COMMAND...: cheaper than on_host, but /sys is not the host's.
+in_net()
+{
+	nsenter --net="/run/netns/h$1" "${@:2}"
+}
+
+# set_express HOST on|off
+set_express()
+{
+	in_net "$1" ethtool --set-priv-flags "$INTERFACE" express "$2"
+}
+
+# pings HOST ADDRESS [PING OPTION]...: an answer comes, sooner or later.
+pings()
+{
+	in_net "$1" ping -q -c1 -i0.1 -w"$SUBNET_PATIENCE" "${@:3}" "$2" >/dev/null ||
+		fail "host $1 gets no answer from $2"
+}
+
+# Counters
+
+# counters_read HOST ARRAY: "ethtool -S", and the sum of all drops as "drops".
+counters_read()
+{
+	local -n counters_into=$2
+	local text words i
+
+	text=$(in_net "$1" ethtool -S "$INTERFACE") || return
+	text=${text#*:}
+	# shellcheck disable=SC2206 # Splitting is much faster than "read".
+	words=($text)
+	counters_into=([drops]=0)
+	for ((i = 0; i < ${#words[@]}; i += 2)); do
+		counters_into[${words[i]%:}]=${words[i + 1]}
+		[[ ${words[i]} != ?x_drop_* ]] || ((counters_into[drops] += words[i + 1]))
+	done
+	return 0
+}
+
+# counter HOST NAME
+counter()
+{
+	local -A values
+
+	counters_read "$1" values && echo "${values[$2]?no such counter}"
+}
+
+# counters_judge HOST CONDITION BEFORE: the condition holds of the changes.
+counters_judge()
+{
+	local -n counters_before=$3
+	local -A values
+	local rest=$2 filled='' name moved=''
+
+	counters_read "$1" values || return
+	while [[ $rest =~ [a-z][a-z0-9_]* ]]; do
+		name=${BASH_REMATCH[0]}
+		[[ ${values[$name]-} ]] || fail "there is no counter $name" || return
+		filled+=${rest%%"$name"*}$((values[$name] - ${counters_before[$name]-0}))
+		rest=${rest#*"$name"}
+	done
+	filled+=$rest
+	((filled)) && return
+
+	for name in "${!values[@]}"; do
+		[[ ${values[$name]} == "${counters_before[$name]-0}" ]] ||
+			moved+=" $name=$((values[$name] - ${counters_before[$name]-0}))"
+	done
+	fail "host $1: expected $2, found $filled;$moved"
+}
+
+# counters_are HOST CONDITION: arithmetic on the counters' names.
+counters_are()
+{
+	# shellcheck disable=SC2034 # Passed by name.
+	local -A nothing=()
+
+	counters_judge "$1" "$2" nothing
+}
+
+# counting HOST CONDITION COMMAND...: the command succeeds, and the condition
+# holds of what it added to each counter. Nest it to watch several hosts.
+counting()
+{
+	# shellcheck disable=SC2034 # Passed by name.
+	local -A before
+
+	counters_read "$1" before && "${@:3}" && counters_judge "$1" "$2" before
+}
+
+# no_drops HOST...: since the interface was made.
+no_drops()
+{
+	local host
+
+	for host; do
+		counters_are "$host" '!drops' || return
+	done
+}
+
+# checksums_held HOST...: TCP would hide corruption by sending again.
+checksums_held()
+{
+	local host errors
+
+	for host; do
+		errors=$(in_net "$host" nstat -asz '*InCsumErrors' '*InHdrErrors' '*InTruncatedPkts') ||
+			return
+		[[ ! $errors =~ \ [1-9] ]] || fail "host $host: $errors" || return
+	done
+}
+
+# devlink
+
+# devlink_handle ADAPTER: that of its first port.
+devlink_handle()
+{
+	local paths=(/sys/class/infiniband/"hcasim$1"/ibduo.port.*)
+
+	[[ -e ${paths[0]} ]] || fail "adapter $1 has no devlink instance" || return
+	echo "auxiliary/${paths[0]##*/}"
+}
+
+# param_set ADAPTER NAME VALUE
+param_set()
+{
+	devlink dev param set "$(devlink_handle "$1")" name "$2" value "$3" cmode runtime
+}
+
+# param_get ADAPTER NAME
+param_get()
+{
+	local text
+
+	text=$(devlink dev param show "$(devlink_handle "$1")" name "$2") && echo "${text##* }"
+}
+
+# diagnose ADAPTER [JQ FILTER]
+diagnose()
+{
+	local json
+
+	json=$(devlink -j health diagnose "$(devlink_handle "$1")" reporter fabric) || return
+	if (($# > 1)); then
+		jq -r "$2" <<<"$json"
+	else
+		echo "$json"
+	fi
+}
+
+# Traffic
+
+# transfer FROM TO [-6] [XFER OPTION]...: arrives intact. The report is left in
+# $XFER_REPORT, for sim_field.
+transfer()
+{
+	local from=$1 to=$2 network=$NET4
+
+	shift 2
+	[[ ${1-} != -6 ]] || { network=$NET6 && shift; }
+	verified "$@" "h$from" "h$to=$network$to"
+}
+
+# verified XFER ARGUMENT...: like transfer, for any destinations.
+verified()
+{
+	XFER_REPORT=$(xfer "$@") || fail "xfer $*: $XFER_REPORT"
+}
+
+# goes_express FROM TO: sends until a connection carries some of it.
+goes_express()
+{
+	wait_until "$SUBNET_PATIENCE" counting "$1" 'tx_express_packets' \
+		transfer "$1" "$2" -n 300000 2>/dev/null ||
+		fail "host $1 sends nothing by express to host $2"
+}
