@@ -24,7 +24,7 @@ offloads_work()
 bad_checksum_is_noticed()
 {
 	printf '\0\1\0\1\0\11\0\1x' | on_host 1 socat -u - "IP4-SENDTO:${NET4}2:17" &&
-		wait_until 5 eval '! checksums_held 2 2>/dev/null'
+		wait_until "$SUBNET_PATIENCE" eval '! checksums_held 2 2>/dev/null'
 }
 
 small_works()
@@ -51,11 +51,12 @@ removed_under_traffic()
 {
 	local flood status=0
 
-	spawn_on_host 1 ping -q -i0.002 -s1000 "${NET4}3" >/dev/null
+	spawn_on_host 1 ping -q -f -s1000 "${NET4}3" >/dev/null
 	flood=$!
-	counts 3 ud_received pause 0.5 && echo 3 >"$SIM/remove" || status=1
+	wait_until "$SUBNET_PATIENCE" counts 3 ud_received pause 0.2 &&
+		echo 3 >"$SIM/remove" || status=1
 	kill "$flood"
-	wait "$flood"
+	wait "$flood" 2>/dev/null
 	[[ ! -e /sys/class/infiniband/hcasim3 ]] && return "$status"
 }
 

@@ -5,6 +5,7 @@
 # Times are checked on the clock that counts instructions.
 #
 # guest: --icount
+# kernels: 6.1 6.12
 
 source lib/hcasim.sh
 
@@ -41,7 +42,7 @@ send_fails()
 
 goes_dark()
 {
-	send_fails retry_exceeded $ACK_TIMEOUT_US && host_has_carrier 2
+	send_fails retry_exceeded "$ACK_TIMEOUT_US" && host_has_carrier 2
 }
 
 # pings_take MILLISECONDS COUNT [BYTES]: the slowest, when sent all at once.
@@ -114,7 +115,7 @@ ktap_test "no buffers" with_fault rc_no_buffers on fault_rc_no_buffers \
 	send_fails rnr_retry_exceeded 0
 ktap_test "a switch turns itself off" switch_times_out
 ktap_test "the next packet is lost" with_fault rc_drop_next 1 fault_rc_drop \
-	send_fails retry_exceeded $ACK_TIMEOUT_US
+	send_fails retry_exceeded "$ACK_TIMEOUT_US"
 ktap_test "a share of packets is lost" with_fault rc_drop_ppm 50000 fault_rc_drop some_are_lost
 ktap_test "receive interrupts are held" with_fault hold_rx_irq on fault_rx_irq hangs
 ktap_test "receive interrupts are late" with_fault rx_irq_delay_us 100000 fault_rx_irq \

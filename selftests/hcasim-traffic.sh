@@ -38,7 +38,7 @@ buffers_bounce()
 {
 	local slots
 
-	read -r slots </sys/kernel/debug/swiotlb/io_tlb_used || slots=0
+	read -r slots 2>/dev/null </sys/kernel/debug/swiotlb/io_tlb_used || slots=0
 	if [[ $(</proc/cmdline) == *swiotlb=*force* ]]; then
 		expect "$slots > 0"
 	else

@@ -8,6 +8,7 @@ source lib/subnet.sh
 
 PAYLOAD=/tmp/payload
 PAYLOAD_BYTES=3000000
+! kernel_is_slow || PAYLOAD_BYTES=200000
 
 now_ms()
 {

@@ -19,12 +19,22 @@ SUBNET_DIR=/run/subnet
 NET4=192.0.2.
 NET6=2001:db8::
 
+# The debug kernel takes milliseconds over each packet.
+kernel_is_slow()
+{
+	[[ -e /sys/kernel/debug/kmemleak ]]
+}
+
 # Set these before subnet_start. The group's MTU code is 4 for 2048, 5 for 4096.
 : "${SUBNET_GROUP_MTU:=4}"
 # More lines for OpenSM's partition file.
 : "${SUBNET_PARTITIONS:=}"
 # How long, in seconds, to wait for something that should take a moment.
-: "${SUBNET_PATIENCE:=30}"
+if kernel_is_slow; then
+	: "${SUBNET_PATIENCE:=180}"
+else
+	: "${SUBNET_PATIENCE:=30}"
+fi
 
 # "copy" is stock under another name, which can be loaded beside ibduo.
 declare -gA subnet_modules=([ibduo]=ibduo [stock]=ib_ipoib [copy]=ib_ipoiB)
