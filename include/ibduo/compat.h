@@ -35,9 +35,15 @@ static inline void ibduo_page_pool_set_napi(struct page_pool_params *params,
 #define IBDUO_BIG_TCP_IPV4 false
 #endif
 
-#ifndef IBDUO_HAVE_QUEUE_NAPI
-#define netif_queue_set_napi(dev, index, type, napi) do { } while (0)
+static inline void ibduo_set_queue_napis(unsigned int index,
+					 struct napi_struct *rx,
+					 struct napi_struct *tx)
+{
+#ifdef IBDUO_HAVE_QUEUE_NAPI
+	netif_queue_set_napi(rx->dev, index, NETDEV_QUEUE_TYPE_RX, rx);
+	netif_queue_set_napi(tx->dev, index, NETDEV_QUEUE_TYPE_TX, tx);
 #endif
+}
 
 #ifdef IBDUO_HAVE_SA_UNSIGNED_PATH_COUNT
 #define ibduo_path_count_t unsigned int
@@ -45,10 +51,12 @@ static inline void ibduo_page_pool_set_napi(struct page_pool_params *params,
 #define ibduo_path_count_t int
 #endif
 
+/* The last parameters of a devlink parameter's set(). */
 #ifdef IBDUO_HAVE_DEVLINK_SET_EXTACK
-#define IBDUO_DEVLINK_SET_EXTACK , struct netlink_ext_ack *extack
+#define IBDUO_DEVLINK_SET_CTX \
+	struct devlink_param_gset_ctx *ctx, struct netlink_ext_ack *extack
 #else
-#define IBDUO_DEVLINK_SET_EXTACK
+#define IBDUO_DEVLINK_SET_CTX struct devlink_param_gset_ctx *ctx
 #endif
 
 /*

@@ -33,7 +33,7 @@ static_assert(sizeof_field(struct page_pool_params, netdev));
 
 #ifdef PROBE_QUEUE_NAPI
 #include <linux/netdevice.h>
-static_assert(sizeof(&netif_queue_set_napi));
+static_assert(sizeof(netif_queue_set_napi(NULL, 0, 0, NULL), 1));
 #endif
 
 #ifdef PROBE_QUEUE_STATS

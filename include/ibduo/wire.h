@@ -111,8 +111,8 @@ static inline u32 ibduo_addr_qpn(const struct ibduo_addr *addr)
 static inline void ibduo_addr_set_qpn(struct ibduo_addr *addr, u32 qpn)
 {
 	addr->qpn[0] = qpn >> 16;
-	addr->qpn[1] = qpn >> 8;
-	addr->qpn[2] = qpn;
+	addr->qpn[1] = (qpn >> 8) & 0xff;
+	addr->qpn[2] = qpn & 0xff;
 }
 
 static inline bool ibduo_gid_is_multicast(const u8 *gid)

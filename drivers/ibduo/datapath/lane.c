@@ -138,17 +138,12 @@ static bool ibduo_lane_may_stage(struct ibduo_lane *lane, struct sk_buff *skb)
 	return ibduo_lane_fits(lane, skb);
 }
 
-/* Posts as much of the backlog as there is room for. */
-void ibduo_lane_push(struct ibduo_lane *lane)
+static void ibduo_lane_produce(struct ibduo_lane *lane)
 {
 	struct ibduo_queue *queue = lane->queue;
 	struct ibduo_ring *ring = lane->ring;
 	struct sk_buff *skb;
 	u32 first;
-
-	ibduo_queue_assert_locked(queue);
-	if (lane->producer_lock)
-		spin_lock(lane->producer_lock);
 
 	ring->batch->txq = queue->txq;
 	ring->batch->tick = queue->tick;
@@ -164,9 +159,19 @@ void ibduo_lane_push(struct ibduo_lane *lane)
 	WRITE_ONCE(lane->slots, lane->slots + ring->next - first);
 	ibduo_ring_post(ring, skb ||
 			ibduo_lane_credit(lane) <= IBDUO_LOW_CREDIT);
+}
 
-	if (lane->producer_lock)
+/* Posts as much of the backlog as there is room for. */
+void ibduo_lane_push(struct ibduo_lane *lane)
+{
+	ibduo_queue_assert_locked(lane->queue);
+	if (lane->producer_lock) {
+		spin_lock(lane->producer_lock);
+		ibduo_lane_produce(lane);
 		spin_unlock(lane->producer_lock);
+	} else {
+		ibduo_lane_produce(lane);
+	}
 }
 
 static bool ibduo_lane_is_late(const struct ibduo_lane *lane, u32 tail)

@@ -42,16 +42,17 @@ static void ibduo_sender_granted(struct ibduo_sender *sender,
 {
 	struct ibduo_endpoint *endpoint = &sender->endpoint;
 
-	if (wc->status == IB_WC_WR_FLUSH_ERR)
-		; /* The send that failed, or the QP's event, has the cause. */
-	else if (wc->status != IB_WC_SUCCESS)
-		ibduo_endpoint_fail_wc(endpoint, wc);
-	else if (!ibduo_sender_take_grant(sender, wc))
+	if (wc->status != IB_WC_SUCCESS) {
+		/* For a flush, the failed send or the QP's event has the cause. */
+		if (wc->status != IB_WC_WR_FLUSH_ERR)
+			ibduo_endpoint_fail_wc(endpoint, wc);
+	} else if (!ibduo_sender_take_grant(sender, wc)) {
 		ibduo_endpoint_fail(endpoint, IBDUO_FAULT_PROTOCOL);
-	else if (!endpoint->flushing && !ibduo_sender_await_grant(sender))
-		return;
-	else
+	} else if (!endpoint->flushing) {
+		if (likely(!ibduo_sender_await_grant(sender)))
+			return;
 		ibduo_endpoint_fail(endpoint, IBDUO_FAULT_LOCAL);
+	}
 	ibduo_endpoint_control_done(endpoint);
 }
 

@@ -17,7 +17,7 @@ struct ibduo_devlink {
 static DEFINE_IDA(ibduo_devlink_ids);
 static atomic_t ibduo_aux_devices;
 
-static const struct {
+static const struct ibduo_range {
 	u32 least;
 	u32 most;
 	const char *error;
@@ -56,8 +56,7 @@ static int ibduo_param_get(struct devlink *devlink, u32 id,
 }
 
 static int ibduo_param_set(struct devlink *devlink, u32 id,
-			   struct devlink_param_gset_ctx *ctx
-			   IBDUO_DEVLINK_SET_EXTACK)
+			   IBDUO_DEVLINK_SET_CTX)
 {
 	struct ibduo_devlink *priv = devlink_priv(devlink);
 
@@ -71,7 +70,7 @@ static int ibduo_param_validate(struct devlink *devlink, u32 id,
 				union devlink_param_value value,
 				struct netlink_ext_ack *extack)
 {
-	typeof(&ibduo_ranges[0]) range = &ibduo_ranges[id - IBDUO_PARAM_BASE];
+	const struct ibduo_range *range = &ibduo_ranges[id - IBDUO_PARAM_BASE];
 
 	if (value.vu32 >= range->least && value.vu32 <= range->most)
 		return 0;

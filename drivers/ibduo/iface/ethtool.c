@@ -7,6 +7,8 @@
 #define IBDUO_PRIV_EXPRESS	BIT(0)
 #define IBDUO_MIN_RING		32
 
+static const char ibduo_priv_flags[][ETH_GSTRING_LEN] = { "express" };
+
 static void ibduo_get_drvinfo(struct net_device *dev,
 			      struct ethtool_drvinfo *info)
 {
@@ -88,7 +90,8 @@ static int ibduo_get_sset_count(struct net_device *dev, int set)
 {
 	if (set == ETH_SS_STATS)
 		return ibduo_counters_count(dev);
-	return set == ETH_SS_PRIV_FLAGS ? 1 : -EOPNOTSUPP;
+	return set == ETH_SS_PRIV_FLAGS ? ARRAY_SIZE(ibduo_priv_flags) :
+					  -EOPNOTSUPP;
 }
 
 static void ibduo_get_strings(struct net_device *dev, u32 set, u8 *names)
@@ -96,7 +99,7 @@ static void ibduo_get_strings(struct net_device *dev, u32 set, u8 *names)
 	if (set == ETH_SS_STATS)
 		ibduo_counters_names(dev, names);
 	else if (set == ETH_SS_PRIV_FLAGS)
-		ethtool_sprintf(&names, "express");
+		memcpy(names, ibduo_priv_flags, sizeof(ibduo_priv_flags));
 }
 
 static u32 ibduo_get_priv_flags(struct net_device *dev)

@@ -290,12 +290,9 @@ static int ibduo_iface_init_queues(struct net_device *dev,
 				      IBDUO_DEFAULT_QUEUES);
 
 	queues = min_t(unsigned int, queues, dp->env.ibdev->num_comp_vectors);
-	for (i = 0; i < dp->max_queues; i++) {
-		netif_queue_set_napi(dev, i, NETDEV_QUEUE_TYPE_TX,
-				     &dp->queues[i].reaper.poller.napi);
-		netif_queue_set_napi(dev, i, NETDEV_QUEUE_TYPE_RX,
-				     &dp->receivers[i].rx.poller.napi);
-	}
+	for (i = 0; i < dp->max_queues; i++)
+		ibduo_set_queue_napis(i, &dp->receivers[i].rx.poller.napi,
+				      &dp->queues[i].reaper.poller.napi);
 	return netif_set_real_num_queues(dev, queues, queues);
 }
 
