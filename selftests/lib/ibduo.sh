@@ -215,3 +215,37 @@ goes_express()
 		transfer "$1" "$2" -n 300000 2>/dev/null ||
 		fail "host $1 sends nothing by express to host $2"
 }
+
+# acquainted FROM TO: neighbours and paths are resolved, so nothing has to wait.
+acquainted()
+{
+	pings "$1" "$NET4$2" && pings "$1" "$NET6$2"
+}
+
+# carries TRANSPORT CONDITION FROM TO [-6] [XFER OPTION]...: both ends count the
+# transfer on that transport and drop nothing, and the sender meets the condition.
+carries()
+{
+	counting "$3" "$(mostly tx "$1") && $2" counting "$4" "$(mostly rx "$1")" transfer "${@:3}"
+}
+
+# mostly tx|rx TRANSPORT: a condition. Neighbour discovery may go on meanwhile.
+mostly()
+{
+	echo "$1_$2_bytes > 50000 && $1_bytes - $1_$2_bytes < 4000 && !drops"
+}
+
+# ip_counter HOST NAME: one of nstat's.
+ip_counter()
+{
+	local text
+
+	text=$(in_net "$1" nstat -asz "$2") && [[ $text =~ $2\ +([0-9]+) ]] &&
+		echo "${BASH_REMATCH[1]}"
+}
+
+# ip_counter_is HOST NAME VALUE
+ip_counter_is()
+{
+	[[ $(ip_counter "$1" "$2") == "$3" ]]
+}
