@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs properties on seeded random cases, and prints KTAP. $SEED picks other cases. */
+#ifndef _PROPERTY_H
+#define _PROPERTY_H
+
+#include <linux/types.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
+struct property {
+	const char *name;
+	/* Gets the case's number, for properties that go through a range. */
+	void (*try)(u32 number);
+	u32 cases;
+};
+
+static u64 random_state;
+static bool case_failed;
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+
+static inline bool check(bool holds, const char *text, int line)
+{
+	if (!holds && !case_failed)
+		printf("# line %d: expected %s\n", line, text);
+	case_failed |= !holds;
+	return holds;
+}
+
+static inline u32 random_u32(void)
+{
+	random_state = random_state * 6364136223846793005 + 1442695040888963407;
+	return random_state >> 32;
+}
+
+/* Both ends are included. */
+static inline u32 uniform(u32 least, u32 most)
+{
+	return least + random_u32() % ((u64)most - least + 1);
+}
+
+static inline bool one_in(u32 cases)
+{
+	return !uniform(0, cases - 1);
+}
+
+/* Like uniform(), but often at either end, where the mistakes are. */
+static inline u32 between(u32 least, u32 most)
+{
+	if (one_in(4))
+		return one_in(2) ? least : most;
+	return uniform(least, most);
+}
+
+static inline int run_properties(const struct property *properties, size_t count)
+{
+	u64 seed = strtoull(getenv("SEED") ?: "1", NULL, 0);
+	int status = 0;
+
+	setlinebuf(stdout);
+	printf("KTAP version 1\n1..%zu\n", count);
+	for (size_t i = 0; i < count; i++) {
+		u32 number;
+
+		random_state = seed;
+		case_failed = false;
+		for (number = 0; number < properties[i].cases && !case_failed; number++)
+			properties[i].try(number);
+		if (case_failed)
+			printf("# in case %u of SEED=%llu\n", number - 1, seed);
+		printf("%sok %zu %s\n", case_failed ? "not " : "", i + 1, properties[i].name);
+		status |= case_failed;
+	}
+	return status;
+}
+
+#endif
