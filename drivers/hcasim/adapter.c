@@ -96,6 +96,7 @@ static void adapter_init(struct hcasim_adapter *adapter)
 	ib_set_device_ops(ibdev, &hcasim_cq_ops);
 	ib_set_device_ops(ibdev, &hcasim_qp_ops);
 	ib_set_device_ops(ibdev, &hcasim_mcast_ops);
+	ib_set_device_ops(ibdev, &hcasim_vf_ops);
 	if (adapter->profile.max_objects[HCASIM_SRQ])
 		ib_set_device_ops(ibdev, &hcasim_srq_ops);
 }

@@ -13,6 +13,7 @@
 #include "profile.h"
 #include "rc.h"
 #include "stats.h"
+#include "vf.h"
 
 #define HCASIM_MAX_ADAPTERS	80
 /* There are no RDMA reads, but connection managers negotiate their number. */
@@ -24,6 +25,7 @@ struct hcasim_adapter {
 	unsigned int id;
 	struct hcasim_profile profile;
 	struct hcasim_port ports[HCASIM_MAX_PORTS];
+	struct hcasim_vf vfs[HCASIM_VFS];
 
 	struct xarray qps;
 	u32 next_qpn;

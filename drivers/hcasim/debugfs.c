@@ -66,6 +66,7 @@ DEFINE_SHOW_ATTRIBUTE(hcasim_ledger);
 DEFINE_SHOW_ATTRIBUTE(hcasim_qps);
 DEFINE_SHOW_ATTRIBUTE(hcasim_rc_failures);
 DEFINE_SHOW_ATTRIBUTE(hcasim_stats);
+DEFINE_SHOW_ATTRIBUTE(hcasim_vfs);
 
 static struct dentry *create_adapter_files(struct hcasim_adapter *adapter)
 {
@@ -81,6 +82,7 @@ static struct dentry *create_adapter_files(struct hcasim_adapter *adapter)
 	debugfs_create_file("qps", 0400, dir, adapter, &hcasim_qps_fops);
 	debugfs_create_file("rc_failures", 0400, dir, &adapter->rc_log,
 			    &hcasim_rc_failures_fops);
+	debugfs_create_file("vfs", 0400, dir, adapter->vfs, &hcasim_vfs_fops);
 
 	for (knob = adapter->knobs; knob < adapter->knobs + HCASIM_KNOB_COUNT; knob++)
 		debugfs_create_file(knob->name, 0600, dir, knob, &hcasim_knob_fops);

@@ -52,7 +52,9 @@ static inline u32 ibduo_window_next(const struct ibduo_reserve *reserve,
 				    u32 window, int credit, bool busy)
 {
 	u32 holders = reserve->holders + (window == IBDUO_EXPRESS_BASE_WINDOW);
-	u32 share = IBDUO_EXPRESS_BASE_WINDOW + reserve->size / holders;
+	/* One buffer is kept back, so that a newcomer can become a holder. */
+	u32 share = IBDUO_EXPRESS_BASE_WINDOW +
+		    (max(reserve->size, 1U) - 1) / holders;
 	u32 next = min(busy ? 2 * window : window, IBDUO_WINDOW_LIMIT);
 
 	next = min(next, share);
