@@ -53,7 +53,7 @@ removed_under_traffic()
 
 	spawn_on_host 1 ping -q -f -s1000 "${NET4}3" >/dev/null
 	flood=$!
-	wait_until "$SUBNET_PATIENCE" counts 3 ud_received pause 0.2 &&
+	wait_until "$SUBNET_PATIENCE" counts 3 ud_received pause 0.2 2>/dev/null &&
 		echo 3 >"$SIM/remove" || status=1
 	kill "$flood"
 	wait "$flood" 2>/dev/null
@@ -64,14 +64,14 @@ removed_under_traffic()
 refuses()
 {
 	! echo "$2" 2>/dev/null >"$SIM/$1" || fail "$1 took '$2'" || return
-	[[ $(dmesg | tail -n5) == *"$3"* ]] || fail "no word of '$3' after '$2'"
+	[[ $(dmesg --level err) == *"$3"* ]] || fail "no word of '$3' after '$2'"
 }
 
 bad_input_is_explained()
 {
 	refuses add 1 "already exists" &&
 		refuses add 80 "from 0 to 79" &&
-		refuses add "" "not an adapter number" &&
+		refuses add "" "'' is not an adapter number" &&
 		refuses add "9 huge" "no profile 'huge'" &&
 		refuses add "9 ports=3" "ports takes a number from 1 to 2" &&
 		refuses add "9 small colour=red" "no option 'colour'" &&

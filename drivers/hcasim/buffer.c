@@ -16,8 +16,9 @@
 void hcasim_buffer_resolve(struct hcasim_buffer *buffer, const struct ib_pd *pd,
 			   const struct ib_sge *sge, int num_sge)
 {
-	phys_addr_t end_of_memory = virt_to_phys(high_memory - 1) + 1;
-	struct device *dev = pd->device->dma_device;
+	/* With no IOMMU in front of the parent device, the mapping is linear. */
+	void *bus_origin = phys_to_virt(dma_to_phys(pd->device->dma_device, 0));
+	u64 bus_end = high_memory - bus_origin;
 	const struct ib_sge *end = sge + num_sge;
 	struct kvec *vec = buffer->vec;
 	u32 lkey = pd->local_dma_lkey;
@@ -25,21 +26,21 @@ void hcasim_buffer_resolve(struct hcasim_buffer *buffer, const struct ib_pd *pd,
 
 	buffer->length = 0;
 	for (; sge < end; sge++, vec++) {
-		phys_addr_t start = dma_to_phys(dev, sge->addr);
+		u64 address = sge->addr, bytes = sge->length;
 
-		if (unlikely(sge->lkey != lkey || start >= end_of_memory ||
-			     start + sge->length > end_of_memory)) {
+		if (unlikely(sge->lkey != lkey || address >= bus_end ||
+			     address + bytes > bus_end)) {
 			buffer->status = IB_WC_LOC_PROT_ERR;
 			return;
 		}
 		/* Some adapters read a length of 0 as 2 GiB. */
-		if (unlikely(!sge->length)) {
+		if (unlikely(!bytes)) {
 			buffer->status = IB_WC_LOC_LEN_ERR;
 			return;
 		}
-		vec->iov_base = phys_to_virt(start);
-		vec->iov_len = sge->length;
-		length += sge->length;
+		vec->iov_base = bus_origin + address;
+		vec->iov_len = bytes;
+		length += bytes;
 	}
 
 	if (unlikely(length > HCASIM_MAX_MESSAGE)) {

@@ -142,7 +142,8 @@ static noinline enum ib_wc_status send_smp(struct hcasim_port *port,
 	return IB_WC_SUCCESS;
 }
 
-static bool port_takes(struct hcasim_port *port, const struct hcasim_datagram *datagram)
+static __always_inline bool port_takes(struct hcasim_port *port,
+				       const struct hcasim_datagram *datagram)
 {
 	if (!hcasim_port_passes(port, IB_PORT_ARMED))
 		return false;

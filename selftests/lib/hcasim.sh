@@ -33,9 +33,11 @@ counts()
 # stock_hosts MODE HOST...
 stock_hosts()
 {
-	local host
+	local host buffers=256
 
-	driver_load stock || return
+	# Stock allocates 16 pages for each, on every adapter.
+	! kernel_is_slow || buffers=32
+	driver_load stock "recv_queue_size=$buffers" || return
 	for host in "${@:2}"; do
 		host_up "$host" stock "$1" || return
 	done
