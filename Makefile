@@ -49,7 +49,7 @@ lint:
 clean:
 	rm -rf build Module.symvers modules.order .*.cmd .module-common.o
 	find drivers -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' -o -name '*.mod.c' \
-		-o -name '.*.cmd' -o -name '.*.d' -o -name modules.order \) -delete
+		-o -name '.*.cmd' -o -name '.*.d' -o -name modules.order -o -name probes.h \) -delete
 
 help:
 	@: $(info $(HELP))

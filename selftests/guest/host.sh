@@ -89,6 +89,13 @@ pack()
 	(cd "$1" && find . -mindepth 1 -print0 | cpio --quiet -0 -o -H newc -R 0:0)
 }
 
+# sources PATH...: regular files, without what a plain make leaves among them.
+sources()
+{
+	find "$@" -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' ! -name '*.mod' \
+		! -name '*.mod.c' ! -name modules.order ! -name probes.h | sort
+}
+
 # make_programs TARGET...: the user-space programs of programs.mk.
 make_programs()
 {
