@@ -71,7 +71,7 @@ static inline int ibduo_jumbo_strip(struct sk_buff *skb)
 {
 	int nexthdr = ipv6_has_hopopt_jumbo(skb);
 
-	if (likely(!nexthdr))
+	if (likely(!nexthdr || !skb_is_gso(skb)))
 		return 0;
 	if (skb_cow_head(skb, 0))
 		return -ENOMEM;

@@ -33,6 +33,15 @@ static void ibduo_cm_greeted(struct ibduo_conn *conn,
 	smp_store_release(&conn->news.greeted, true);
 }
 
+static enum ibduo_conn_end ibduo_cm_rejection(enum ib_cm_rej_reason reason)
+{
+	if (reason == IB_CM_REJ_INVALID_SERVICE_ID)
+		return IBDUO_END_NO_SERVICE;
+	/* Either host has restarted and reused a QPN. The next try will work. */
+	return reason == IB_CM_REJ_STALE_CONN ? IBDUO_END_STALE :
+						IBDUO_END_REJECTED;
+}
+
 static int ibduo_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
 	const struct ibduo_goodbye *goodbye = event->private_data;
@@ -45,9 +54,8 @@ static int ibduo_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 		ibduo_cm_greeted(conn, event);
 		break;
 	case IB_CM_REJ_RECEIVED:
-		WRITE_ONCE(news->end, event->param.rej_rcvd.reason ==
-			   IB_CM_REJ_INVALID_SERVICE_ID ? IBDUO_END_NO_SERVICE :
-							  IBDUO_END_REJECTED);
+		WRITE_ONCE(news->end,
+			   ibduo_cm_rejection(event->param.rej_rcvd.reason));
 		break;
 	case IB_CM_REQ_ERROR:
 	case IB_CM_REP_ERROR:

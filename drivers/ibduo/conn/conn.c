@@ -14,6 +14,8 @@
 /* Some providers never raise the last-WQE event. */
 #define IBDUO_LAST_WQE_TIMEOUT		(HZ / 10)
 #define IBDUO_FLUSH_TIMEOUT		HZ
+/* An owner that was busy elsewhere must not blame the adapter. */
+#define IBDUO_FLUSH_POLLS		16
 
 static const struct {
 	const char *name;
@@ -30,6 +32,7 @@ static const struct {
 		"peer does not offer this transport", IBDUO_CONN_REJECTED
 	},
 	[IBDUO_END_REJECTED] = { "peer refused", IBDUO_CONN_REJECTED },
+	[IBDUO_END_STALE] = { "peer remembered an earlier connection" },
 	[IBDUO_END_TIMEOUT] = { "peer did not answer", IBDUO_CONN_TIMEOUTS },
 	[IBDUO_END_NO_ROOM] = { "connection limit reached", IBDUO_CONN_REFUSED },
 	[IBDUO_END_WRONG_PARTITION] = {
@@ -370,7 +373,9 @@ static void ibduo_conn_step_flushing(struct ibduo_conn *conn)
 		       !(conn->receiver &&
 			 ibduo_receiver_holds_buffers(conn->receiver));
 
-	if (drained || ibduo_conn_lasted(conn, IBDUO_FLUSH_TIMEOUT)) {
+	if (drained || !ibduo_poller_cq(conn->endpoint->poller) ||
+	    (++conn->flush_polls > IBDUO_FLUSH_POLLS &&
+	     ibduo_conn_lasted(conn, IBDUO_FLUSH_TIMEOUT))) {
 		ibduo_conn_destroy(conn, drained);
 		return;
 	}

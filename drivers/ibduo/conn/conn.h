@@ -29,6 +29,7 @@ enum ibduo_conn_end {
 	IBDUO_END_LINK_DOWN,
 	IBDUO_END_NO_SERVICE,
 	IBDUO_END_REJECTED,
+	IBDUO_END_STALE,
 	IBDUO_END_TIMEOUT,
 	IBDUO_END_NO_ROOM,
 	IBDUO_END_WRONG_PARTITION,
@@ -77,6 +78,7 @@ struct ibduo_conn {
 	struct ibduo_endpoint *endpoint;
 	/* The QP has been given something that it must give back. */
 	bool started;
+	unsigned int flush_polls;
 	/* Set for as long as a sender takes up its place at the peer. */
 	struct ibduo_dialer *dialer;
 };

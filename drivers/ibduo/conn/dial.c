@@ -185,7 +185,7 @@ static void ibduo_dial_failed(struct ibduo_dialer *dialer,
 	if (conn->end == IBDUO_END_TIMEOUT || conn->end == IBDUO_END_RETRY)
 		ibduo_peer_suspect(peer);
 	delay = ibduo_dial_penalty(dialer, conn);
-	if (conn->state >= IBDUO_CONN_OPEN) {
+	if (conn->state >= IBDUO_CONN_OPEN || conn->end == IBDUO_END_STALE) {
 		ibduo_dial_back_off(dialer, jiffies + delay);
 	} else if (conn->end == IBDUO_END_LOCAL) {
 		/* Our own trouble says nothing about the peer's MTU. */

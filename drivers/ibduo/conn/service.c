@@ -98,7 +98,7 @@ void ibduo_service_check_queues(struct ibduo_service *service)
 	list_for_each_entry(conn, &service->conns, node) {
 		if (conn->state >= IBDUO_CONN_DRAINING)
 			continue;
-		if (READ_ONCE(conn->endpoint->poller->broken))
+		if (!ibduo_poller_cq(conn->endpoint->poller))
 			ibduo_conn_abort(conn, IBDUO_END_LOCAL);
 		else if (!ibduo_service_allows(service, conn))
 			ibduo_conn_close(conn, IBDUO_END_SETTINGS);

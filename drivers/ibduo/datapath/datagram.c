@@ -247,12 +247,34 @@ static void ibduo_datagram_reclaim(struct ibduo_datagram *datagram)
 	datagram->live = false;
 }
 
-/* The interface is down. */
+static void ibduo_datagram_pause(struct ibduo_datagram *datagram)
+{
+	ibduo_poller_pause(&datagram->reaper.poller);
+	ibduo_poller_pause(&datagram->rx.poller);
+}
+
+static void ibduo_datagram_resume(struct ibduo_datagram *datagram)
+{
+	ibduo_poller_resume(&datagram->rx.poller);
+	ibduo_poller_resume(&datagram->reaper.poller);
+}
+
+/* The QP has been halted, whether or not that worked, and is in no group. */
+static void ibduo_datagram_destroy_qp(struct ibduo_datagram *datagram)
+{
+	if (!datagram->endpoint.qp)
+		return;
+	ibduo_datagram_pause(datagram);
+	ib_destroy_qp(datagram->endpoint.qp);
+	datagram->endpoint.qp = NULL;
+	ibduo_datagram_reclaim(datagram);
+	ibduo_datagram_resume(datagram);
+	ibduo_datagram_destroy_cqs(datagram);
+}
+
 void ibduo_datagram_destroy(struct ibduo_datagram *datagram)
 {
-	ib_destroy_qp(datagram->endpoint.qp);
-	ibduo_datagram_reclaim(datagram);
-	ibduo_datagram_destroy_cqs(datagram);
+	ibduo_datagram_destroy_qp(datagram);
 	ibduo_pool_free(&datagram->pool);
 	ibduo_ring_free(&datagram->ring);
 	kvfree(datagram->ring.batch);
@@ -280,14 +302,28 @@ int ibduo_datagram_halt(struct ibduo_datagram *datagram)
 		return 0;
 	ibduo_datagram_set_fault(datagram, IBDUO_FAULT_LOCAL);
 
-	ibduo_poller_pause(&datagram->reaper.poller);
-	ibduo_poller_pause(&datagram->rx.poller);
+	ibduo_datagram_pause(datagram);
 	err = ib_modify_qp(datagram->endpoint.qp, &attr, IB_QP_STATE);
 	if (!err)
 		ibduo_datagram_reclaim(datagram);
-	ibduo_poller_resume(&datagram->rx.poller);
-	ibduo_poller_resume(&datagram->reaper.poller);
+	ibduo_datagram_resume(datagram);
 	return err;
+}
+
+/* A CQ in error stays so, and a QP cannot change its CQs. */
+bool ibduo_datagram_is_lost(const struct ibduo_datagram *datagram)
+{
+	return !ibduo_poller_cq(&datagram->reaper.poller) ||
+	       !ibduo_poller_cq(&datagram->rx.poller);
+}
+
+/* Replaces the QP, and so the QPN, if it is past saving. It is in no group. */
+int ibduo_datagram_repair(struct ibduo_datagram *datagram)
+{
+	if (!ibduo_datagram_halt(datagram) && !ibduo_datagram_is_lost(datagram))
+		return 0;
+	ibduo_datagram_destroy_qp(datagram);
+	return ibduo_datagram_create_qp(datagram);
 }
 
 static int ibduo_datagram_raise(struct ibduo_datagram *datagram, u16 pkey_index)

@@ -55,6 +55,8 @@ void ibduo_datagram_destroy(struct ibduo_datagram *datagram);
 int ibduo_datagram_start(struct ibduo_datagram *datagram, u16 pkey_index,
 			 const union ib_gid *gid);
 int ibduo_datagram_halt(struct ibduo_datagram *datagram);
+bool ibduo_datagram_is_lost(const struct ibduo_datagram *datagram);
+int ibduo_datagram_repair(struct ibduo_datagram *datagram);
 int ibduo_datagram_set_qkey(struct ibduo_datagram *datagram, u32 qkey);
 
 struct ibduo_ah *ibduo_ah_create(struct ibduo_datagram *datagram,

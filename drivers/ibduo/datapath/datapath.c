@@ -42,8 +42,7 @@ static void ibduo_datapath_init_queue(struct ibduo_datapath *dp,
 	queue->datagram_totals = &datagram->totals[index];
 	ibduo_lane_init(lane, queue, &datagram->ring, IBDUO_DATAGRAM);
 	lane->producer_lock = &datagram->producer_lock;
-	lane->adapter_csum = datagram->adapter_csum;
-	lane->adapter_lso = datagram->adapter_lso;
+	lane->adapter_offloads = datagram->adapter_lso;
 }
 
 /* The caller has filled in the identity in @dp->env. */

@@ -120,8 +120,9 @@ void ibduo_endpoint_post_marker(struct ibduo_endpoint *endpoint)
 }
 
 /*
- * Destroys the QP, then calls @release in the poller's place. Unless the QP is
- * @drained, a poll in progress could hold a completion that points to it.
+ * Destroys the QP, then calls @release in the poller's place. A QP that is
+ * not @drained takes its CQ with it: some providers leave completions there
+ * that point to the freed QP, and others lose the SRQ buffers in them.
  */
 void ibduo_endpoint_destroy(struct ibduo_endpoint *endpoint, bool drained,
 			    void (*release)(struct ibduo_endpoint *endpoint))
@@ -129,8 +130,10 @@ void ibduo_endpoint_destroy(struct ibduo_endpoint *endpoint, bool drained,
 	if (drained)
 		ib_destroy_qp(endpoint->qp);
 	ibduo_poller_pause(endpoint->poller);
-	if (!drained)
+	if (!drained) {
+		ibduo_poller_break(endpoint->poller);
 		ib_destroy_qp(endpoint->qp);
+	}
 	release(endpoint);
 	ibduo_poller_resume(endpoint->poller);
 }

@@ -26,9 +26,8 @@ struct ibduo_lane {
 	u32 credit_limit;
 	u8 features;
 
-	/* What the adapter does for datagrams. */
-	bool adapter_csum;
-	bool adapter_lso;
+	/* The adapter segments and sums. mlx5 sums only on a QP made for LSO. */
+	bool adapter_offloads;
 
 	struct sk_buff_head backlog;
 	u32 backlog_bytes;

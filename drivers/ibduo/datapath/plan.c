@@ -105,12 +105,12 @@ static bool ibduo_plan_standard(const struct ibduo_lane *lane,
 		return one_request;
 
 	/* Verbs promise the datagram offloads for IPv4 alone. */
-	plan->adapter_csum = lane->adapter_csum &&
+	plan->adapter_csum = lane->adapter_offloads &&
 			     state->protocol == htons(ETH_P_IP);
 	if (!state->gso_type)
 		return one_request && plan->adapter_csum;
 
-	if (lane->adapter_lso && one_request && length <= U16_MAX &&
+	if (lane->adapter_offloads && one_request && length <= U16_MAX &&
 	    state->gso_type == IBDUO_GSO_TCPV4 &&
 	    !(state->flags & IBDUO_EXPRESS_ECN)) {
 		plan->method = IBDUO_SEND_LSO;
@@ -172,10 +172,6 @@ void ibduo_frame_submit(struct ibduo_lane *lane, struct ibduo_peer *peer,
 
 	if (!skb_is_gso(skb)) {
 		ibduo_plan_single(lane, peer, skb);
-		return;
-	}
-	if (ibduo_jumbo_strip(skb)) {
-		ibduo_drop(events, skb, IBDUO_TX_DROP_NO_MEMORY);
 		return;
 	}
 	if (likely(ibduo_plan_make(lane, peer, skb))) {

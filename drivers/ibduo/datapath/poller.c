@@ -69,12 +69,16 @@ static void ibduo_poller_interrupt(struct ib_cq *cq, void *context)
 	napi_schedule(&poller->napi);
 }
 
-static void ibduo_poller_event(struct ib_event *event, void *context)
+/* The owner then ends whatever uses the CQ, and replaces it. */
+void ibduo_poller_break(struct ibduo_poller *poller)
 {
-	struct ibduo_poller *poller = context;
-
 	WRITE_ONCE(poller->broken, true);
 	ibduo_task_wake(poller->env->link_task);
+}
+
+static void ibduo_poller_event(struct ib_event *event, void *context)
+{
+	ibduo_poller_break(context);
 }
 
 static void ibduo_poller_timer(struct timer_list *timer)
@@ -124,7 +128,6 @@ int ibduo_poller_create_cq(struct ibduo_poller *poller, unsigned int entries,
 	if (!poller->wcs)
 		return -ENOMEM;
 
-	poller->broken = false;
 	cq = ib_create_cq(ibdev, ibduo_poller_interrupt, ibduo_poller_event,
 			  poller, &attr);
 	if (IS_ERR(cq)) {
@@ -157,13 +160,15 @@ void ibduo_poller_destroy_cq(struct ibduo_poller *poller)
 		synchronize_rcu_expedited();
 	ib_destroy_cq(cq);
 	kfree(poller->wcs);
-	poller->broken = false;
+	WRITE_ONCE(poller->broken, false);
 }
 
 /* Not every provider removes a QP's completions when it is reset. */
 void ibduo_poller_discard(struct ibduo_poller *poller)
 {
-	while (ib_poll_cq(poller->cq, IBDUO_POLL_BATCH, poller->wcs) > 0)
+	struct ib_cq *cq = ibduo_poller_cq(poller);
+
+	while (cq && ib_poll_cq(cq, IBDUO_POLL_BATCH, poller->wcs) > 0)
 		;
 }
 
@@ -193,7 +198,7 @@ void ibduo_poller_kick(struct ibduo_poller *poller)
 /* Ends a receive poll. The CQ stays unarmed while someone busy polls. */
 int ibduo_poller_finish(struct ibduo_poller *poller, int done, int budget)
 {
-	struct ib_cq *cq = poller->cq;
+	struct ib_cq *cq = ibduo_poller_cq(poller);
 
 	if (done < budget && napi_complete_done(&poller->napi, done) && cq &&
 	    ibduo_poller_arm(cq))

@@ -22,6 +22,7 @@ struct ibduo_poller {
 	unsigned int spare;
 	unsigned int pauses;
 	bool transmit;
+	/* The CQ failed, or may hold entries of a dead QP. It is polled no more. */
 	bool broken;
 	u16 interrupts;
 	struct timer_list retry;
@@ -35,6 +36,7 @@ void ibduo_poller_exit(struct ibduo_poller *poller);
 int ibduo_poller_create_cq(struct ibduo_poller *poller, unsigned int entries,
 			   unsigned int vector);
 void ibduo_poller_destroy_cq(struct ibduo_poller *poller);
+void ibduo_poller_break(struct ibduo_poller *poller);
 void ibduo_poller_discard(struct ibduo_poller *poller);
 int ibduo_poller_moderate(struct ibduo_poller *poller);
 void ibduo_poller_sample(struct ibduo_poller *poller, u32 packets, u32 bytes);
@@ -47,6 +49,11 @@ int ibduo_poller_finish(struct ibduo_poller *poller, int done, int budget);
 static inline void ibduo_poller_retry(struct ibduo_poller *poller)
 {
 	timer_reduce(&poller->retry, jiffies + 1);
+}
+
+static inline struct ib_cq *ibduo_poller_cq(const struct ibduo_poller *poller)
+{
+	return unlikely(READ_ONCE(poller->broken)) ? NULL : poller->cq;
 }
 
 /* Returns true if a completion came before the CQ was armed. */
@@ -62,11 +69,12 @@ ibduo_poller_run(struct ibduo_poller *poller, int budget,
 		 void (*handle)(struct ibduo_poller *poller,
 				const struct ib_wc *wc))
 {
+	struct ib_cq *cq = ibduo_poller_cq(poller);
 	int done = 0;
 
-	while (poller->cq && done < budget) {
+	while (cq && done < budget) {
 		int wanted = min(budget - done, IBDUO_POLL_BATCH);
-		int i, got = ib_poll_cq(poller->cq, wanted, poller->wcs);
+		int i, got = ib_poll_cq(cq, wanted, poller->wcs);
 
 		for (i = 0; i < got; i++, done++) {
 			trace_ibduo_completion(&poller->wcs[i]);

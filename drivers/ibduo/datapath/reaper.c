@@ -21,6 +21,7 @@ int ibduo_reaper_finish(struct ibduo_reaper *reaper, int done, int budget,
 			const bool *eager)
 {
 	struct ibduo_poller *poller = &reaper->poller;
+	struct ib_cq *cq = ibduo_poller_cq(poller);
 
 	if (done >= budget)
 		return budget;
@@ -30,10 +31,10 @@ int ibduo_reaper_finish(struct ibduo_reaper *reaper, int done, int budget,
 	WRITE_ONCE(reaper->armed, false);
 	/* Pairs with ibduo_reaper_prod(). */
 	smp_mb();
-	if (poller->cq && (READ_ONCE(reaper->awaited) != reaper->arrived ||
-			   (eager && READ_ONCE(*eager)))) {
+	if (cq && (READ_ONCE(reaper->awaited) != reaper->arrived ||
+		   (eager && READ_ONCE(*eager)))) {
 		WRITE_ONCE(reaper->armed, true);
-		if (ibduo_poller_arm(poller->cq))
+		if (ibduo_poller_arm(cq))
 			return budget;
 	}
 	napi_complete_done(&poller->napi, 0);

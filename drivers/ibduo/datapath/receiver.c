@@ -248,7 +248,9 @@ struct ibduo_receiver *ibduo_receiver_create(struct ibduo_receivers *receivers,
 	err = ibduo_receivers_prepare(receivers);
 	if (err)
 		return ERR_PTR(err);
-	if (poller->broken || poller->spare < IBDUO_CONTROL_CQES)
+	if (!ibduo_poller_cq(poller))
+		return ERR_PTR(-EIO);
+	if (poller->spare < IBDUO_CONTROL_CQES)
 		return ERR_PTR(-ENOSPC);
 	receiver = kzalloc(sizeof(*receiver), GFP_KERNEL);
 	if (!receiver)

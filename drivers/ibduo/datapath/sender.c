@@ -148,7 +148,9 @@ struct ibduo_sender *ibduo_sender_create(struct ibduo_queue *queue,
 	err = ibduo_senders_prepare(queue);
 	if (err)
 		return ERR_PTR(err);
-	if (poller->broken || poller->spare < IBDUO_CONTROL_CQES)
+	if (!ibduo_poller_cq(poller))
+		return ERR_PTR(-EIO);
+	if (poller->spare < IBDUO_CONTROL_CQES)
 		return ERR_PTR(-ENOSPC);
 	sender = kzalloc(sizeof(*sender), GFP_KERNEL);
 	if (!sender)

@@ -153,11 +153,13 @@ void ibduo_tx(struct ibduo_datapath *dp, struct sk_buff *skb)
 {
 	struct ibduo_queue *queue = &dp->queues[skb_get_queue_mapping(skb)];
 
-	if (likely(skb->len > IBDUO_HARD_LEN &&
-		   pskb_may_pull(skb, IBDUO_HARD_LEN)))
-		ibduo_tx_route(dp, queue, skb);
-	else
+	if (unlikely(skb->len <= IBDUO_HARD_LEN ||
+		     !pskb_may_pull(skb, IBDUO_HARD_LEN)))
 		ibduo_drop(dp->env.events, skb, IBDUO_TX_DROP_MALFORMED);
+	else if (unlikely(ibduo_jumbo_strip(skb)))
+		ibduo_drop(dp->env.events, skb, IBDUO_TX_DROP_NO_MEMORY);
+	else
+		ibduo_tx_route(dp, queue, skb);
 
 	if (!netdev_xmit_more())
 		ibduo_queue_flush(queue);

@@ -157,10 +157,7 @@ static struct ibduo_route *ibduo_group_join(struct ibduo_link *link,
 {
 	struct ibduo_route *route = ibduo_route_get(link, gid);
 
-	if (IS_ERR(route))
-		return route;
-	route->listed = true;
-	if (!route->member) {
+	if (!IS_ERR(route) && !route->member) {
 		route->member = true;
 		ibduo_route_ask(route);
 	}
@@ -213,12 +210,30 @@ static bool ibduo_group_is_taken(struct ibduo_link *link, union ib_gid *gid)
 				       &record);
 }
 
+static void ibduo_groups_leave_others(struct ibduo_link *link,
+				      const union ib_gid *gids,
+				      unsigned int count)
+{
+	struct ibduo_route *route, *next;
+
+	list_for_each_entry(route, &link->routes.groups, node)
+		route->listed = route == link->broadcast;
+	while (count--) {
+		route = ibduo_route_find(link, &gids[count]);
+		if (route)
+			route->listed = true;
+	}
+	list_for_each_entry_safe(route, next, &link->routes.groups, node)
+		if (route->member && !route->listed)
+			ibduo_route_destroy(route);
+}
+
 /* Joins the groups that the stack has added, and leaves those it dropped. */
 int ibduo_groups_sync(struct ibduo_link *link)
 {
 	/* If the list grows meanwhile, we are called again. */
 	unsigned int i, count = data_race(netdev_mc_count(link->dp.env.dev));
-	struct ibduo_route *route, *next;
+	struct ibduo_route *route;
 	union ib_gid *gids;
 	int err = 0;
 
@@ -227,8 +242,7 @@ int ibduo_groups_sync(struct ibduo_link *link)
 		return -ENOMEM;
 	count = ibduo_groups_listed(link, gids, count);
 
-	list_for_each_entry(route, &link->routes.groups, node)
-		route->listed = route == link->broadcast;
+	ibduo_groups_leave_others(link, gids, count);
 	for (i = 0; i < count; i++) {
 		if (ibduo_group_is_taken(link, &gids[i]))
 			continue;
@@ -236,10 +250,6 @@ int ibduo_groups_sync(struct ibduo_link *link)
 		if (IS_ERR(route))
 			err = PTR_ERR(route);
 	}
-	list_for_each_entry_safe(route, next, &link->routes.groups, node)
-		if (route->member && !route->listed)
-			ibduo_route_destroy(route);
-
 	kvfree(gids);
 	return err;
 }

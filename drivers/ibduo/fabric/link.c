@@ -7,6 +7,7 @@
 
 #define IBDUO_ROUND_PERIOD	(HZ / 2)
 #define IBDUO_START_RETRY	(HZ / 2)
+#define IBDUO_REVIVAL_GAP	(HZ / 20)
 
 static const struct {
 	const char *name;
@@ -101,7 +102,7 @@ void ibduo_link_restart(struct ibduo_link *link)
 static void ibduo_link_fail(struct ibduo_link *link, int err)
 {
 	if (err != link->error)
-		netdev_warn(link->dp.env.dev, "cannot start, will retry: %pe\n",
+		netdev_warn(link->dp.env.dev, "adapter or memory failure, starting over: %pe\n",
 			    ERR_PTR(err));
 	link->error = err;
 	link->next_start = jiffies + IBDUO_START_RETRY;
@@ -167,7 +168,8 @@ static int ibduo_link_join(struct ibduo_link *link)
 	if (link->error && !ibduo_task_due(&link->task, link->next_start))
 		return 0;
 	ibduo_link_set_state(link, IBDUO_LINK_JOINING);
-	return ibduo_link_start_datagram(link) ?:
+	return ibduo_datagram_repair(&link->dp.datagram) ?:
+	       ibduo_link_start_datagram(link) ?:
 	       ibduo_group_join_broadcast(link);
 }
 
@@ -220,24 +222,43 @@ static void ibduo_link_sync_groups(struct ibduo_link *link)
 			    IBDUO_MAX_GROUPS);
 }
 
+/* Resets the datagram QP after a fault, but not in a tight loop. */
+static int ibduo_link_revive(struct ibduo_link *link)
+{
+	unsigned long earliest = link->last_revival + IBDUO_REVIVAL_GAP;
+
+	if (time_in_range_open(jiffies, link->last_revival, earliest)) {
+		ibduo_task_wake_at(&link->task, earliest);
+		return 0;
+	}
+	ibduo_count(link->dp.env.events, IBDUO_DATAGRAM_RESTARTS);
+	link->last_revival = jiffies;
+	link->next_round = jiffies;
+	return ibduo_link_start_datagram(link);
+}
+
 static int ibduo_link_maintain(struct ibduo_link *link)
 {
 	struct ibduo_datapath *dp = &link->dp;
 	int err;
 
+	if (ibduo_datagram_is_lost(&dp->datagram)) {
+		ibduo_count(dp->env.events, IBDUO_DATAGRAM_RESTARTS);
+		return -EIO;
+	}
 	if (!ibduo_link_broadcast_holds(link)) {
 		ibduo_link_restart(link);
 		return 0;
 	}
 	if (READ_ONCE(dp->datagram.endpoint.fault)) {
-		ibduo_count(dp->env.events, IBDUO_DATAGRAM_RESTARTS);
-		err = ibduo_link_start_datagram(link);
+		err = ibduo_link_revive(link);
 		if (err)
 			return err;
+	}
+	if (ibduo_datapath_has_broken_cq(dp)) {
+		ibduo_service_check_queues(&link->service);
 		link->next_round = jiffies;
 	}
-	if (ibduo_datapath_has_broken_cq(dp))
-		ibduo_service_check_queues(&link->service);
 	ibduo_link_sync_groups(link);
 
 	if (ibduo_task_due(&link->task, link->next_round)) {
@@ -259,6 +280,10 @@ void ibduo_link_review(struct ibduo_link *link)
 	if (possible != IBDUO_LINK_STARTING || link->state < possible)
 		ibduo_link_set_state(link, possible);
 	ibduo_link_adopt(link, &identity);
+
+	/* No event tells when a cable is plugged in and no manager answers. */
+	if (link->state == IBDUO_LINK_PORT_DOWN)
+		ibduo_task_wake_at(&link->port->task, jiffies + HZ);
 
 	if (link->state == IBDUO_LINK_STARTING)
 		err = ibduo_link_join(link);

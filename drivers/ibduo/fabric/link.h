@@ -44,6 +44,7 @@ struct ibduo_link {
 	int error;
 	unsigned long next_start;
 	unsigned long next_round;
+	unsigned long last_revival;
 	struct ibduo_identity identity;
 	/* The broadcast group's. It outlasts the membership. */
 	u32 group_mtu;

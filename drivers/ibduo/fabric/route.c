@@ -309,6 +309,22 @@ struct ibduo_route *ibduo_route_find(struct ibduo_link *link,
 				      ibduo_route_params);
 }
 
+/* Anyone can send to many groups, which must not keep memberships out. */
+static bool ibduo_routes_room_for_group(struct ibduo_routes *routes)
+{
+	struct ibduo_route *route;
+
+	if (routes->nr_groups < IBDUO_MAX_GROUPS)
+		return true;
+	list_for_each_entry(route, &routes->groups, node) {
+		if (!route->member) {
+			ibduo_route_destroy(route);
+			return true;
+		}
+	}
+	return false;
+}
+
 /* A new route is idle. It goes again unless it gets a peer or is a member. */
 struct ibduo_route *ibduo_route_get(struct ibduo_link *link,
 				    const union ib_gid *gid)
@@ -320,7 +336,7 @@ struct ibduo_route *ibduo_route_get(struct ibduo_link *link,
 
 	if (route)
 		return route;
-	if (group && routes->nr_groups >= IBDUO_MAX_GROUPS)
+	if (group && !ibduo_routes_room_for_group(routes))
 		return ERR_PTR(-ENOSPC);
 	route = kzalloc(sizeof(*route), GFP_KERNEL);
 	if (!route)
