@@ -4,7 +4,7 @@
 # Takes the same steps under ib_ipoib and under ibduo, and compares what an
 # administrator sees. Documentation/admin.rst lists the deliberate differences.
 #
-# guest: --icount
+# guest: --cpus 1
 # kernels: 6.1 6.12
 
 source lib/ibduo.sh

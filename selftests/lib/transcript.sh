@@ -41,9 +41,10 @@ show()
 
 show_links()
 {
-	ip1 -details -json link show type ipoib | jq -c '.[] | select(.ifname) |
-		{ifname, link, flags: (.flags - ["LOWER_UP", "NO-CARRIER"]), mtu, txqlen,
-		 link_type, broadcast, max_mtu, linkinfo}'
+	# Carrier comes when it comes, and the queues and offloads are meant to differ.
+	ip1 -details -oneline link show type ipoib | sed -E '
+		s/^[0-9]+: //; s/NO-CARRIER,|,LOWER_UP//g; s/ qdisc .* mode DEFAULT//
+		s/(infiniband ..:)..:..:../\1QPN/; s/ minmtu [0-9]+//; s/ addrgenmode.*//' | sort
 }
 
 gets_carrier()
