@@ -294,7 +294,7 @@ driver_interface()
 
 	for path in /sys/class/infiniband/"hcasim$2"/device/net/*; do
 		file_is "$path/dev_port" $((${3:-1} - 1)) && [[ ! -e $path/parent ]] &&
-			[[ $(ethtool -i "${path##*/}") == "driver: ${subnet_modules[${1/copy/stock}]}"$'\n'* ]] &&
+			[[ $(ethtool -i "${path##*/}") == "driver: "${subnet_modules[$1]/ipoi[bB]/ipoi[bB]}$'\n'* ]] &&
 			echo "${path##*/}" && return
 	done
 	return 1
