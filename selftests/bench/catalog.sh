@@ -3,7 +3,7 @@
 #
 # What the benchmark can measure, and on what.
 
-ALL_ROWS="tcp udp latency memory"
+ALL_ROWS="tcp udp latency memory children"
 ALL_DRIVERS="ibduo ibduo-datagram ibduo-connected stock stock-connected veth"
 
 # choose_from_catalog DEFAULT-ROWS DEFAULT-DRIVERS: sets "rows" and "drivers".

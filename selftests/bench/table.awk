@@ -20,7 +20,10 @@ function print_row(title, row, format, divisor,    i)
 		return
 	printf TITLE, title
 	for (i = 1; i <= columns; i++)
-		printf CELL, sprintf(format, median(drivers[i], row) / divisor)
+		if ((drivers[i], row) in samples)
+			printf CELL, sprintf(format, median(drivers[i], row) / divisor)
+		else
+			printf CELL, "-"
 	print ""
 }
 
@@ -57,4 +60,10 @@ END {
 	print_row("64-byte UDP, instructions/packet", "udp", "%.0f", 1)
 	print_row("Round trip, instructions", "latency", "%.0f", 1)
 	print_row("Idle interface, MiB", "memory", "%.1f", 1024)
+	print_row("Idle child, MiB", "child-memory-256", "%.2f", 1024)
+	split("create raise delete", steps)
+	for (step = 1; step <= 3; step++)
+		for (count = 32; count <= 256; count *= 8)
+			print_row("Child, ms to " steps[step] " 1 of " count,
+				  steps[step] "-" count, "%.2f", 1000)
 }
