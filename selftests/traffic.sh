@@ -63,21 +63,21 @@ express_goes_off()
 
 stock_declines_express()
 {
-	set_express 1 on && acquainted 1 $STOCK &&
-		counting 1 "$(mostly tx datagram) && conn_rejected == 1" all_kinds 1 $STOCK
+	set_express 1 on && acquainted 1 "$STOCK" &&
+		counting 1 "$(mostly tx datagram) && conn_rejected == 1" all_kinds 1 "$STOCK"
 }
 
 # The largest IP packet of connected mode, in a message of 65,524 bytes.
 largest_messages_arrive()
 {
 	counting 1 'rx_connected_packets == 20 && rx_connected_bytes == 20 * 65520' \
-		transfer $STOCK 1 -u -n 20 -s $((65520 - 28)) -w 4
+		transfer "$STOCK" 1 -u -n 20 -s $((65520 - 28)) -w 4
 }
 
 stock_connects()
 {
-	host_set_mode $STOCK connected && ip -netns h$STOCK neighbour flush dev ib0 &&
-		counting 1 'conn_accepted && rx_connected_packets' acquainted $STOCK 1
+	host_set_mode "$STOCK" connected && ip -netns h"$STOCK" neighbour flush dev ib0 &&
+		counting 1 'conn_accepted && rx_connected_packets' acquainted "$STOCK" 1
 }
 
 subnet_start 3 && hosts_up ibduo 1 2 && hosts_up copy:datagram $STOCK || exit

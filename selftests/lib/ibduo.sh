@@ -63,19 +63,9 @@ pings()
 # counters_read HOST ARRAY: "ethtool -S", and the sum of all drops as "drops".
 counters_read()
 {
-	local -n counters_into=$2
-	local text words i
+	local text
 
-	text=$(in_net "$1" ethtool -S "$INTERFACE") || return
-	text=${text#*:}
-	# shellcheck disable=SC2206 # Splitting is much faster than "read".
-	words=($text)
-	counters_into=([drops]=0)
-	for ((i = 0; i < ${#words[@]}; i += 2)); do
-		counters_into[${words[i]%:}]=${words[i + 1]}
-		[[ ${words[i]} != ?x_drop_* ]] || ((counters_into[drops] += words[i + 1]))
-	done
-	return 0
+	text=$(exec read-counters "/run/netns/h$1" "$INTERFACE") && eval "$2=($text)"
 }
 
 # counter HOST NAME
@@ -129,6 +119,30 @@ counting()
 	counters_read "$1" before && "${@:3}" && counters_judge "$1" "$2" before
 }
 
+# counters_await HOST CONDITION BEFORE
+counters_await()
+{
+	wait_until "$SUBNET_PATIENCE" counters_judge "$@" 2>/dev/null || counters_judge "$@"
+}
+
+# eventually HOST CONDITION: counters_are, sooner or later.
+eventually()
+{
+	# shellcheck disable=SC2034 # Passed by name.
+	local -A nothing=()
+
+	counters_await "$1" "$2" nothing
+}
+
+# soon HOST CONDITION: the same, of what the counters gain from now on.
+soon()
+{
+	# shellcheck disable=SC2034 # Passed by name.
+	local -A before
+
+	counters_read "$1" before && counters_await "$1" "$2" before
+}
+
 # no_drops HOST...: since the interface was made.
 no_drops()
 {
@@ -145,7 +159,7 @@ checksums_held()
 	local host errors
 
 	for host; do
-		errors=$(in_net "$host" nstat -asz '*InCsumErrors' '*InHdrErrors' '*InTruncatedPkts') ||
+		errors=$(in_net "$host" nstat -asz '*In'{CsumErrors,HdrErrors,TruncatedPkts}) ||
 			return
 		[[ ! $errors =~ \ [1-9] ]] || fail "host $host: $errors" || return
 	done
@@ -206,6 +220,23 @@ transfer()
 verified()
 {
 	XFER_REPORT=$(xfer "$@") || fail "xfer $*: $XFER_REPORT"
+}
+
+# stream_start FROM TO [XFER OPTION]...: a transfer in the background, as $STREAM.
+stream_start()
+{
+	xfer "${@:3}" "h$1" "h$2=$NET4$2" >/run/stream &
+	STREAM=$!
+}
+
+stream_wait()
+{
+	wait "$STREAM" || fail "xfer: $(</run/stream)"
+}
+
+stream_stop()
+{
+	kill "$STREAM" && stream_wait
 }
 
 # goes_express FROM TO: sends until a connection carries some of it.

@@ -51,7 +51,7 @@ static const char usage[] =
 /* A prime, so that misplaced data differs from what belongs there. */
 #define PERIOD		262147
 #define MAX_WRITE	262144
-#define MAX_DATAGRAMS	(1 << 24)
+#define MAX_DATAGRAMS	0x1000000
 #define MAX_SEGMENTS	128
 #define RECEIVE_BUFFER	(16 << 20)
 #define TICK_US		20000
@@ -503,7 +503,7 @@ static bool report(const struct stream *stream)
 	       (opt.unordered || !stream->reordered);
 }
 
-static long number(char **text)
+static long take_value(char **text)
 {
 	const char *start = *text;
 	long value = strtol(start, text, 0);
@@ -535,9 +535,9 @@ static void read_options(int argc, char **argv)
 		else if (flags[key])
 			*flags[key] = true;
 		else
-			*numbers[key] = number(&optarg);
+			*numbers[key] = take_value(&optarg);
 		if (key == 's')
-			opt.most = *optarg++ == '-' ? number(&optarg) : opt.least;
+			opt.most = *optarg++ == '-' ? take_value(&optarg) : opt.least;
 	}
 }
 

@@ -56,7 +56,8 @@ static inline u32 between(u32 least, u32 most)
 
 static inline int run_properties(const struct property *properties, size_t count)
 {
-	u64 seed = strtoull(getenv("SEED") ?: "1", NULL, 0);
+	const char *chosen = getenv("SEED");
+	u64 seed = chosen ? strtoull(chosen, NULL, 0) : 1;
 	int status = 0;
 
 	setlinebuf(stdout);
