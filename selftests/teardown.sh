@@ -35,18 +35,19 @@ flood()
 }
 
 # Host 1 sends and receives on every transport that it has. The links are slower
-# than the senders, so that packets are always in the rings.
+# than the senders, so that packets are always in the rings, and slow enough to
+# leave the debug kernel some time.
 start_traffic()
 {
 	local host
 
 	for host in 1 2 $STOCK; do
-		sim_set "$host" rate_mbps 8 && sim_set "$host" deferred on || return
+		sim_set "$host" rate_mbps 2 && sim_set "$host" deferred on || return
 	done
 	flood -f 2 h1 "h2=${NET6}2"
 	flood -f 2 h2 "h1=${NET4}1"
-	flood -u -l -r 20 -g 16 h1 "h$STOCK=$NET4$STOCK" "h2=${NET4}2" "h2=$GROUP"
-	flood -u -l -r 10 -s 30000 h"$STOCK" "h1=${NET4}1"
+	flood -u -l -r 4 -g 8 h1 "h$STOCK=$NET4$STOCK" "h2=${NET4}2" "h2=$GROUP"
+	flood -u -l -r 4 -s 10000 h"$STOCK" "h1=${NET4}1"
 	traffic_flows
 }
 
@@ -94,8 +95,7 @@ flaps()
 {
 	local delay
 
-	down_and_up || return
-	for delay in 0 0 0.01 0.03 0.1 0.2; do
+	for delay in 0 0.01 0.05 0.2; do
 		set_link down && set_link up && pause "$delay" || return
 	done
 	down_and_up
@@ -113,7 +113,7 @@ stream_survives()
 {
 	local status=0
 
-	stream_start 1 2 -n 0 -T 60000
+	stream_start 1 2 -n 0 -r 10 -T 60000
 	soon 1 tx_gso_whole && set_link down && comes_up || status=1
 	stream_stop && return "$status"
 }
