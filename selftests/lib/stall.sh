@@ -37,7 +37,7 @@ disturb()
 	pause_ms $LEAD_MS
 	with_fault "$peer" "$2" pause_ms "$4" || status=1
 	MADS=$(($(mads_sent "$peer") - before))
-	[[ ! $load ]] || { kill -KILL "$load"; wait "$load"; } 2>/dev/null
+	[[ ! $load ]] || { kill -KILL "$load" && wait "$load"; } 2>/dev/null || true
 	wait "$flow" || status=1
 
 	read -r report </tmp/flow
