@@ -3,6 +3,7 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/platform_device.h>
 
 #include "adapter.h"
@@ -83,7 +84,7 @@ static void adapter_init(struct hcasim_adapter *adapter)
 	ibdev->node_guid = hcasim_guid(adapter->id, 0);
 	ibdev->phys_port_cnt = adapter->profile.ports;
 	ibdev->num_comp_vectors = adapter->profile.vectors;
-	ibdev->dev.parent = &adapter->parent->dev;
+	ibdev->dev.parent = adapter->slot ? &adapter->slot->dev : &adapter->parent->dev;
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc), "hcasim%u %s",
 		 adapter->id, adapter->profile.name);
 	rdma_for_each_port(ibdev, number)
@@ -107,6 +108,20 @@ static void adapter_plug(struct hcasim_adapter *adapter, bool in)
 
 	rdma_for_each_port(&adapter->ibdev, number)
 		hcasim_port_plug(hcasim_port(adapter, number), in);
+}
+
+/* udev gives predictable names only below a PCI device, so one can be borrowed. */
+static int adapter_find_slot(struct hcasim_adapter *adapter)
+{
+	u32 slot = adapter->profile.pci_slot;
+
+	if (!slot)
+		return 0;
+	adapter->slot = pci_get_domain_bus_and_slot(0, 0, PCI_DEVFN(slot, 0));
+	if (adapter->slot)
+		return 0;
+	pr_err("no device in PCI slot %u\n", slot);
+	return -ENODEV;
 }
 
 struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
@@ -137,6 +152,10 @@ struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
 		goto free_stats;
 	dma_set_max_seg_size(&adapter->parent->dev, HCASIM_MAX_MESSAGE);
 
+	err = adapter_find_slot(adapter);
+	if (err)
+		goto unregister_parent;
+
 	adapter_init(adapter);
 	snprintf(name, sizeof(name), "hcasim%u", id);
 	err = ib_register_device(&adapter->ibdev, name, &adapter->parent->dev);
@@ -147,6 +166,7 @@ struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
 	return adapter;
 
 unregister_parent:
+	pci_dev_put(adapter->slot);
 	platform_device_unregister(adapter->parent);
 free_stats:
 	free_percpu(adapter->stats);
@@ -162,6 +182,7 @@ void hcasim_adapter_destroy(struct hcasim_adapter *adapter)
 	adapter_plug(adapter, false);
 	synchronize_rcu_expedited();
 	hrtimer_cancel(&adapter->pacer.timer);
+	pci_dev_put(adapter->slot);
 	platform_device_unregister(adapter->parent);
 
 	/* Leaked objects still point at the adapter, so it must leak with them. */

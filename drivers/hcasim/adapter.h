@@ -22,6 +22,7 @@
 struct hcasim_adapter {
 	struct ib_device ibdev;
 	struct platform_device *parent;
+	struct pci_dev *slot;
 	unsigned int id;
 	struct hcasim_profile profile;
 	struct hcasim_port ports[HCASIM_MAX_PORTS];

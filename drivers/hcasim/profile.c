@@ -6,6 +6,7 @@
 #include "profile.h"
 
 #define MAX_VECTORS	1024
+#define MAX_PCI_SLOT	31
 #define MAX_SGE		30
 /* The MAD layer gathers each of its sends from two buffers. */
 #define MIN_SGE		2
@@ -77,6 +78,7 @@ static int set_option(struct hcasim_profile *profile, char *text)
 		{ "vectors", &profile->vectors, 1, MAX_VECTORS },
 		{ "sges", &profile->max_sge, MIN_SGE, MAX_SGE },
 		{ "srqs", &profile->max_objects[HCASIM_SRQ], 0, SZ_64K },
+		{ "pci_slot", &profile->pci_slot, 1, MAX_PCI_SLOT },
 	};
 	const char *name = strsep(&text, "=");
 	u32 value;
@@ -94,7 +96,7 @@ static int set_option(struct hcasim_profile *profile, char *text)
 		*options[i].field = value;
 		return 0;
 	}
-	pr_err("no option '%s': choose ports, vectors, sges or srqs\n", name);
+	pr_err("no option '%s': choose ports, vectors, sges, srqs or pci_slot\n", name);
 	return -EINVAL;
 }
 

@@ -15,6 +15,7 @@ struct hcasim_profile {
 	const char *name;
 	u32 ports;
 	u32 vectors;
+	u32 pci_slot;
 	u32 max_sge;
 	u32 max_wr;
 	u32 max_cqe;
