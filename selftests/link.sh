@@ -4,6 +4,7 @@
 # The interface as the stack sees it: its identity, carrier, MTU, groups and drops.
 #
 # guest: --cpus 1
+# kernels: 6.1 6.12
 
 source lib/ibduo.sh
 

@@ -6,6 +6,7 @@
 #
 # guest: --cpus 1
 # guest: --cpus 1 --append swiotlb=131072,force
+# kernels: 6.1 6.12
 
 source lib/ibduo.sh
 

@@ -57,9 +57,11 @@ static inline u32 between(u32 least, u32 most)
 static inline int run_properties(const struct property *properties, size_t count)
 {
 	const char *chosen = getenv("SEED");
-	u64 seed = chosen ? strtoull(chosen, NULL, 0) : 1;
 	int status = 0;
+	u64 seed = 1;
 
+	if (chosen)
+		seed = strtoull(chosen, NULL, 0);
 	setlinebuf(stdout);
 	printf("KTAP version 1\n1..%zu\n", count);
 	for (size_t i = 0; i < count; i++) {
