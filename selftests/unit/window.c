@@ -151,7 +151,7 @@ static bool step(struct model *model, bool busy)
 
 		if (steps[i % COUNT_OF(steps)](model, c, busy)) {
 			check_books(model);
-			return !case_failed;
+			return !has_failed;
 		}
 	}
 	return false;

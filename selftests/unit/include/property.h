@@ -17,15 +17,15 @@ struct property {
 };
 
 static u64 random_state;
-static bool case_failed;
+static bool has_failed;
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
 static inline bool check(bool holds, const char *text, int line)
 {
-	if (!holds && !case_failed)
+	if (!holds && !has_failed)
 		printf("# line %d: expected %s\n", line, text);
-	case_failed |= !holds;
+	has_failed |= !holds;
 	return holds;
 }
 
@@ -68,13 +68,13 @@ static inline int run_properties(const struct property *properties, size_t count
 		u32 number;
 
 		random_state = seed;
-		case_failed = false;
-		for (number = 0; number < properties[i].cases && !case_failed; number++)
+		has_failed = false;
+		for (number = 0; number < properties[i].cases && !has_failed; number++)
 			properties[i].try(number);
-		if (case_failed)
+		if (has_failed)
 			printf("# in case %u of SEED=%llu\n", number - 1, seed);
-		printf("%sok %zu %s\n", case_failed ? "not " : "", i + 1, properties[i].name);
-		status |= case_failed;
+		printf("%sok %zu %s\n", has_failed ? "not " : "", i + 1, properties[i].name);
+		status |= has_failed;
 	}
 	return status;
 }
