@@ -90,7 +90,7 @@ from_datagram_mode()
 coalesces()
 {
 	with_fault 1 late counting 1 'rx_connected_packets >= 64' \
-		transfer "$STOCK" 1 -u -G -n 64 -g 16 -s 1000 &&
+		transfer "$STOCK" 1 -u -G -n 64 -s 1000 &&
 		expect "$(sim_field coalesced "$XFER_REPORT") $1"
 }
 

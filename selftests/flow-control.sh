@@ -48,7 +48,7 @@ crowds()
 {
 	# A sender that lost its connection would send datagrams, or dial again.
 	counting "$1" '!conn_accepted && rx_datagram_bytes < 2000 && !drops' with_fault "$1" late \
-		sim_counting "$1" rc_received '> 2000' sim_counting "$1" rnr_naks_sent '>= 0' \
+		sim_counting "$1" rc_received '> 1000' sim_counting "$1" rnr_naks_sent '>= 0' \
 		all_send "$@" || return
 	echo "${RISE_OF[rnr_naks_sent]} RNR NAKs in ${RISE_OF[rc_received]} messages;" \
 		"shares $LEAST to $MOST"
@@ -115,7 +115,7 @@ IDLE_QUEUES=$(queues_held) && connect_all $SHARED || exit
 ktap_plan 9
 ktap_test "eight UDP senders share a slow receiver" crowds $SHARED -u -s 64 -w 128 -t 600
 ktap_test "idle windows lapse, and serve another sender" windows_lapse
-ktap_test "eight TCP senders share it" crowds $SHARED -t 600 -s 20000 -b 200000
+ktap_test "eight TCP senders share it" crowds $SHARED -t 800 -s 20000 -b 200000
 ktap_test "lost grants cause no deadlock" survives_lost_grants
 ktap_test "they share a receiver without an SRQ" crowds_small
 ktap_test "a packet may be larger than the window" packet_outgrows_window

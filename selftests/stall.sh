@@ -72,8 +72,9 @@ ktap_test "a peer without buffers, TCP" harmless $EXPRESS starved tcp 2300 "$STA
 ktap_test "a peer without buffers, one socket" harmless $EXPRESS starved shared 2200 "$STALLED"
 
 ktap_test "dark stock, TCP" harmless $STOCK dark tcp 1000 "$GAVE_UP"
-ktap_test "slow stock, TCP" harmless $STOCK slow tcp 500 "$SLOWED"
-ktap_test "slow stock, one socket" harmless $STOCK slow shared 300 "$SLOWED"
+# When it speeds up again, our backlog may overrun it and cost the connection.
+ktap_test "slow stock, TCP" harmless $STOCK slow tcp 500 tx_parked
+ktap_test "slow stock, one socket" harmless $STOCK slow shared 300 tx_parked
 ktap_test "stock without buffers, TCP" harmless $STOCK starved tcp 1000 "$REDIALED"
 ktap_test "stock without buffers, UDP for 8 s" harmless $STOCK starved udp 8000 "$REDIALED"
 ktap_test "it is served again once it has some" recovers $STOCK
