@@ -4,6 +4,8 @@
 # rdma_cm finds the adapter, port and partition from the interface's addresses.
 # For an incoming request it asks the driver which interface is meant, and then
 # rejects it unless that interface has the address and its namespace a listener.
+#
+# guest: --cpus 1
 
 source lib/tools.sh
 

@@ -3,6 +3,8 @@
 #
 # Pods get their interfaces as ipoib-cni makes them. Pods 3 and 4 are on host 1,
 # and pod 5 is on host 2.
+#
+# guest: --cpus 1
 
 source lib/tools.sh
 

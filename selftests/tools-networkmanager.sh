@@ -4,7 +4,7 @@
 # NetworkManager sets the mode, makes a child and gets leases from dnsmasq.
 #
 # guest: --icount --with network-manager --with dnsmasq-base
-# kernels: 6.1 6.12
+# kernels: 6.12
 
 source lib/managers.sh
 

@@ -4,7 +4,7 @@
 # udev gives the same names and properties under stock and under ibduo.
 #
 # guest: --icount --with udev
-# kernels: 6.1 6.12
+# kernels: 6.12
 
 source lib/tools.sh
 

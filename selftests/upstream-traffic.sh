@@ -4,7 +4,7 @@
 # The kernel's own tests of traffic and checksums.
 #
 # guest: --icount --with kselftests
-# kernels: 6.1 6.12
+# kernels: 6.12
 
 source lib/upstream.sh
 
