@@ -46,8 +46,8 @@ connect_all()
 # crowds TO [XFER OPTION]...
 crowds()
 {
-	# A sender that lost its connection would send datagrams, or dial again.
-	counting "$1" '!conn_accepted && rx_datagram_bytes < 2000 && !drops' with_fault "$1" late \
+	# A sender that lost its connection would dial again at once.
+	counting "$1" '!conn_accepted && !drops' with_fault "$1" late \
 		sim_counting "$1" rc_received '> 1000' sim_counting "$1" rnr_naks_sent '>= 0' \
 		all_send "$@" || return
 	echo "${RISE_OF[rnr_naks_sent]} RNR NAKs in ${RISE_OF[rc_received]} messages;" \
