@@ -4,7 +4,6 @@
 #include <linux/module.h>
 
 #include "iface/devlink.h"
-#include "iface/netdev.h"
 #include "iface/rtnl.h"
 
 static int __init ibduo_init(void)
@@ -25,18 +24,13 @@ static int __init ibduo_init(void)
 	if (err)
 		goto exit_owners;
 
-	err = register_netdevice_notifier(&ibduo_iface_notifier);
-	if (err)
-		goto unregister_kind;
 	err = ib_register_client(&ibduo_client);
 	if (err)
-		goto unregister_notifier;
+		goto unregister_kind;
 	return 0;
 
-unregister_notifier:
-	ibduo_devlinks_exit();
-	unregister_netdevice_notifier(&ibduo_iface_notifier);
 unregister_kind:
+	ibduo_devlinks_exit();
 	rtnl_link_unregister(&ibduo_link_ops);
 exit_owners:
 	ibduo_owners_exit();
@@ -47,7 +41,6 @@ static void __exit ibduo_exit(void)
 {
 	ib_unregister_client(&ibduo_client);
 	ibduo_devlinks_exit();
-	unregister_netdevice_notifier(&ibduo_iface_notifier);
 	rtnl_link_unregister(&ibduo_link_ops);
 	ibduo_owners_exit();
 }

@@ -11,13 +11,18 @@
 static void ibduo_adapter_publish(struct work_struct *work)
 {
 	struct ibduo_adapter_port *aport = container_of(work, typeof(*aport),
-							publish);
+							publish.work);
 	struct ibduo_link *link;
+	bool again = false;
 
 	rtnl_lock();
-	list_for_each_entry(link, &aport->port.links, node)
+	list_for_each_entry(link, &aport->port.links, node) {
 		ibduo_iface_publish(ibduo_link_iface(link));
+		again |= ibduo_iface_announce(ibduo_link_iface(link));
+	}
 	rtnl_unlock();
+	if (again)
+		schedule_delayed_work(&aport->publish, IBDUO_ANNOUNCE_GAP);
 }
 
 static int ibduo_adapter_add_parent(struct ibduo_adapter_port *aport)
@@ -45,7 +50,7 @@ static int ibduo_adapter_add_parent(struct ibduo_adapter_port *aport)
 
 static void ibduo_adapter_exit_port(struct ibduo_adapter_port *aport)
 {
-	cancel_work_sync(&aport->publish);
+	cancel_delayed_work_sync(&aport->publish);
 	ibduo_port_exit(&aport->port);
 }
 
@@ -57,7 +62,7 @@ static int ibduo_adapter_add_port(struct ib_device *ibdev, u32 num,
 
 	if (!aport)
 		return -ENOMEM;
-	INIT_WORK(&aport->publish, ibduo_adapter_publish);
+	INIT_DELAYED_WORK(&aport->publish, ibduo_adapter_publish);
 	err = ibduo_port_init(&aport->port, ibdev, num, &aport->publish);
 	if (err)
 		goto free_port;

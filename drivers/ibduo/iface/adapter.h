@@ -10,7 +10,7 @@ struct ibduo_adapter_port {
 	struct list_head node;
 	struct net_device *parent;
 	struct ibduo_devlink *devlink;
-	struct work_struct publish;
+	struct delayed_work publish;
 };
 
 extern struct ib_client ibduo_client;

@@ -14,6 +14,7 @@
 /* Peers times queues is the number of QPs that an adapter has to cache. */
 #define IBDUO_DEFAULT_QUEUES	8U
 #define IBDUO_TX_QUEUE_LEN	256
+#define IBDUO_ANNOUNCEMENTS	3
 
 #define IBDUO_OFFLOADS (NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_RXCSUM | \
 			NETIF_F_RXHASH | NETIF_F_TSO | NETIF_F_TSO6 | \
@@ -121,32 +122,29 @@ void ibduo_iface_publish(struct ibduo_iface *iface)
 	ibduo_iface_lock(iface);
 	if (iface->link.state == IBDUO_LINK_UP && !netif_carrier_ok(dev)) {
 		netif_carrier_on(dev);
-		iface->announce = true;
+		iface->announcements = IBDUO_ANNOUNCEMENTS;
+		iface->next_announcement = jiffies + IBDUO_ANNOUNCE_GAP;
 	}
 	ibduo_iface_unlock(iface);
 }
 
 /*
- * Our QPN or LID may be new, which peers would learn only by timing out. The
- * queues take packets only once the core has seen the carrier, which is now.
+ * Our QPN or LID may be new, which peers would learn only by timing out. Say it
+ * more than once: the manager answers a join before it programs the switches.
+ * Returns true if there is more to say later.
  */
-static int ibduo_iface_event(struct notifier_block *block, unsigned long event,
-			     void *info)
+bool ibduo_iface_announce(struct ibduo_iface *iface)
 {
-	struct net_device *dev = netdev_notifier_info_to_dev(info);
-	struct ibduo_iface *iface = netdev_priv(dev);
-
-	if (event == NETDEV_CHANGE && dev->netdev_ops == &ibduo_netdev_ops &&
-	    iface->announce && netif_oper_up(dev)) {
-		iface->announce = false;
-		__netdev_notify_peers(dev);
+	ASSERT_RTNL();
+	if (iface->announcements &&
+	    time_after_eq(jiffies, iface->next_announcement)) {
+		iface->announcements--;
+		iface->next_announcement = jiffies + 2 * IBDUO_ANNOUNCE_GAP;
+		if (netif_carrier_ok(ibduo_iface_dev(iface)))
+			__netdev_notify_peers(ibduo_iface_dev(iface));
 	}
-	return NOTIFY_DONE;
+	return iface->announcements;
 }
-
-struct notifier_block ibduo_iface_notifier = {
-	.notifier_call = ibduo_iface_event,
-};
 
 static int ibduo_change_mtu(struct net_device *dev, int mtu)
 {

@@ -5,6 +5,8 @@
 #include "adapter.h"
 #include "fabric/link.h"
 
+#define IBDUO_ANNOUNCE_GAP (HZ / 8)
+
 /* A net_device's private data. RTNL guards all but the link. */
 struct ibduo_iface {
 	struct ibduo_link link;
@@ -14,8 +16,9 @@ struct ibduo_iface {
 	netdevice_tracker parent_tracker;
 	/* In datagram mode, the MTU is the lower of this and the group's. */
 	unsigned int wanted_mtu;
-	/* The neighbours have yet to hear that the carrier is back. */
-	bool announce;
+	/* Times that the neighbours have yet to hear that we are back. */
+	unsigned int announcements;
+	unsigned long next_announcement;
 	/* Made through sysfs, where its P_Key is its name. */
 	bool sysfs_child;
 };
@@ -23,12 +26,12 @@ struct ibduo_iface {
 extern const struct net_device_ops ibduo_netdev_ops;
 extern const struct ethtool_ops ibduo_ethtool_ops;
 extern const struct attribute_group ibduo_sysfs_group;
-extern struct notifier_block ibduo_iface_notifier;
 
 unsigned int ibduo_iface_max_queues(void);
 void ibduo_iface_setup(struct net_device *dev);
 struct net_device *ibduo_iface_alloc(const char *name);
 void ibduo_iface_publish(struct ibduo_iface *iface);
+bool ibduo_iface_announce(struct ibduo_iface *iface);
 int ibduo_iface_set_mode(struct ibduo_iface *iface, bool connected);
 void ibduo_iface_set_umcast(struct ibduo_iface *iface, bool umcast);
 u16 ibduo_iface_pkey(const struct ibduo_iface *iface);
