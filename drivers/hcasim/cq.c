@@ -74,6 +74,17 @@ static bool cq_hold(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 	return true;
 }
 
+static bool cq_lose_interrupt(struct hcasim_cq *cq, struct hcasim_qp *qp)
+{
+	if (hcasim_qp_is_management(qp) ||
+	    !hcasim_knob_take(&qp->adapter->knobs[HCASIM_LOSE_INTERRUPTS]))
+		return false;
+
+	hcasim_count(qp->adapter, fault_lost_interrupt);
+	cq->notify = HCASIM_CQ_UNARMED;
+	return true;
+}
+
 static void cq_notify(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 {
 	switch (cq->notify) {
@@ -85,7 +96,7 @@ static void cq_notify(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 			return;
 		fallthrough;
 	case HCASIM_CQ_ARMED:
-		if (cq_hold(cq, cqe))
+		if (cq_lose_interrupt(cq, cqe->qp) || cq_hold(cq, cqe))
 			return;
 		if (cq->moderation_count > 1 && cq->moderation_us) {
 			cq->moderated = 1;
@@ -132,11 +143,26 @@ static noinline void cq_overrun(struct hcasim_cq *cq, struct hcasim_qp *qp)
 	hcasim_qp_break(qp);
 }
 
+/* Like an overrun, this is for good. */
+void hcasim_cq_break(struct hcasim_cq *cq)
+{
+	spin_lock_irq(&cq->lock);
+	cq->overrun = true;
+	hcasim_events_raise(&cq->events, IB_EVENT_CQ_ERR);
+	spin_unlock_irq(&cq->lock);
+}
+
 void hcasim_cq_push(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 {
 	struct hcasim_adapter *adapter = cqe->qp->adapter;
 
 	lockdep_assert_irqs_disabled();
+
+	if (hcasim_knob_on(&adapter->knobs[HCASIM_LOSE_COMPLETIONS]) &&
+	    !hcasim_qp_is_management(cqe->qp)) {
+		hcasim_count(adapter, fault_lost_completion);
+		return;
+	}
 
 	spin_lock(&cq->lock);
 	if (unlikely(cq->overrun || cq->head - cq->tail == cq->ibcq.cqe)) {

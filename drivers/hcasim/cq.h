@@ -69,6 +69,7 @@ static inline void hcasim_cqe_from_wqe(struct hcasim_cqe *cqe,
 }
 
 void hcasim_cq_push(struct hcasim_cq *cq, const struct hcasim_cqe *cqe);
+void hcasim_cq_break(struct hcasim_cq *cq);
 void hcasim_cq_purge(struct hcasim_cq *cq, const struct hcasim_qp *qp);
 
 extern const struct ib_device_ops hcasim_cq_ops;

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "adapter.h"
+#include "breakage.h"
 #include "debugfs.h"
 #include "qp.h"
 #include "selftest/checks.h"
@@ -60,6 +61,7 @@ static const struct file_operations name##_fops = {				\
 	.release = single_release,						\
 }
 
+DEFINE_SETTING(hcasim_break);
 DEFINE_SETTING(hcasim_knob);
 DEFINE_SETTING(hcasim_port_down);
 DEFINE_SHOW_ATTRIBUTE(hcasim_ledger);
@@ -77,6 +79,7 @@ static struct dentry *create_adapter_files(struct hcasim_adapter *adapter)
 
 	snprintf(name, sizeof(name), "hcasim%u", adapter->id);
 	dir = debugfs_create_dir(name, root);
+	debugfs_create_file("break", 0600, dir, adapter, &hcasim_break_fops);
 	debugfs_create_file("counters", 0400, dir, adapter, &hcasim_stats_fops);
 	debugfs_create_file("ledger", 0400, dir, &adapter->ledger, &hcasim_ledger_fops);
 	debugfs_create_file("qps", 0400, dir, adapter, &hcasim_qps_fops);

@@ -20,6 +20,10 @@ static const struct hcasim_knob defaults[HCASIM_KNOB_COUNT] = {
 	[HCASIM_HOLD_RX_IRQ] = { .name = "hold_rx_irq" },
 	[HCASIM_RX_IRQ_DELAY_US] = { .name = "rx_irq_delay_us", .max = MAX_DELAY_US },
 	[HCASIM_IGNORE_CM_REQ] = { .name = "ignore_cm_req" },
+	[HCASIM_REFUSE_SENDS_PPM] = { .name = "refuse_sends_ppm", .max = HCASIM_PPM },
+	[HCASIM_LOSE_COMPLETIONS] = { .name = "lose_completions" },
+	[HCASIM_LOSE_INTERRUPTS] = { .name = "lose_interrupts", .max = U32_MAX },
+	[HCASIM_FAIL_VERB] = { .name = "fail_verb", .max = U32_MAX },
 };
 
 void hcasim_knobs_init(struct hcasim_knob *knobs)

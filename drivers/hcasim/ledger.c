@@ -3,6 +3,7 @@
 
 #include <linux/seq_file.h>
 
+#include "breakage.h"
 #include "ledger.h"
 
 struct hcasim_ledger hcasim_subnet_ledger;
@@ -19,7 +20,8 @@ static const char * const object_names[HCASIM_OBJECT_KINDS] = {
 
 int hcasim_ledger_add(struct hcasim_ledger *ledger, enum hcasim_object kind)
 {
-	if (!atomic_add_unless(&ledger->live[kind], 1, ledger->limit[kind]))
+	if (hcasim_verb_fails(container_of(ledger, struct hcasim_adapter, ledger)) ||
+	    !atomic_add_unless(&ledger->live[kind], 1, ledger->limit[kind]))
 		return -ENOMEM;
 	atomic_inc(&hcasim_subnet_ledger.live[kind]);
 	return 0;

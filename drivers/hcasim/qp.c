@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "adapter.h"
+#include "breakage.h"
 #include "cq.h"
 #include "offload.h"
 #include "qp.h"
@@ -190,10 +191,8 @@ static int qp_modify_locked(struct hcasim_qp *qp, const struct ib_qp_attr *attr,
 	return 0;
 }
 
-static int hcasim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
-			    struct ib_udata *udata)
+static int qp_modify(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	struct hcasim_qp *qp = to_qp(ibqp);
 	bool reset;
 	int err;
 
@@ -214,6 +213,14 @@ static int hcasim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	if (reset)
 		hrtimer_cancel(&qp->sq.timer);
 	return err;
+}
+
+static int hcasim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			    struct ib_udata *udata)
+{
+	struct hcasim_qp *qp = to_qp(ibqp);
+
+	return hcasim_verb_fails(qp->adapter) ? -EIO : qp_modify(qp, attr, mask);
 }
 
 static void qp_snapshot(struct hcasim_qp *qp, struct ib_qp_attr *attr)
@@ -378,7 +385,7 @@ static int hcasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct hcasim_qp *qp = to_qp(ibqp);
 
 	qp_unpublish(qp);
-	hcasim_modify_qp(ibqp, &reset, IB_QP_STATE, NULL);
+	qp_modify(qp, &reset, IB_QP_STATE);
 	/* Expedited, since hardware does this in well under a jiffy. */
 	synchronize_rcu_expedited();
 	irq_work_sync(&qp->break_work);

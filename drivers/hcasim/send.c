@@ -144,12 +144,24 @@ static void copy_datagram_fields(struct hcasim_send_wqe *wqe, const struct ib_ud
 	}
 }
 
+static bool post_is_refused(struct hcasim_qp *qp)
+{
+	struct hcasim_knob *knobs = qp->adapter->knobs;
+	u32 ppm = hcasim_knob_value(&knobs[HCASIM_REFUSE_SENDS_PPM]);
+
+	if (likely(!ppm) || hcasim_qp_is_management(qp) ||
+	    hcasim_knobs_random(knobs, HCASIM_PPM) >= ppm)
+		return false;
+	hcasim_count(qp->adapter, fault_send_refused);
+	return true;
+}
+
 static int post_one(struct hcasim_qp *qp, const struct ib_send_wr *wr)
 {
 	struct hcasim_sq *sq = &qp->sq;
 	struct hcasim_send_wqe *wqe = &sq->ring[sq->head & sq->mask];
 
-	if (unlikely(sq->head - READ_ONCE(sq->polled) >= sq->max_wr))
+	if (unlikely(sq->head - READ_ONCE(sq->polled) >= sq->max_wr) || post_is_refused(qp))
 		return -ENOMEM;
 	if (unlikely((u32)wr->num_sge > sq->max_sge))
 		return -EINVAL;

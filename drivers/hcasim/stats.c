@@ -55,6 +55,11 @@ static const struct {
 	COUNTER(fault_rx_irq),
 	COUNTER(fault_cm_req),
 	COUNTER(fault_port_down),
+	COUNTER(fault_break),
+	COUNTER(fault_verb),
+	COUNTER(fault_send_refused),
+	COUNTER(fault_lost_completion),
+	COUNTER(fault_lost_interrupt),
 };
 
 static_assert(ARRAY_SIZE(counters) == sizeof(struct hcasim_stats) / sizeof(u64));

@@ -53,6 +53,11 @@ struct hcasim_stats {
 	u64 fault_rx_irq;
 	u64 fault_cm_req;
 	u64 fault_port_down;
+	u64 fault_break;
+	u64 fault_verb;
+	u64 fault_send_refused;
+	u64 fault_lost_completion;
+	u64 fault_lost_interrupt;
 };
 
 #define HCASIM_STAT(name) offsetof(struct hcasim_stats, name)
