@@ -8,6 +8,7 @@ make demo         run ping and iperf3 over a simulated subnet, in a guest
 make shell        get a prompt in that guest
 make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
+make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
 make bench        compare with ib_ipoib and veth [ROWS=tcp] [DRIVERS=ibduo]
 make profile      count instructions per function [ROWS=tcp] [DRIVERS=ibduo]
 make lint         run checkpatch, sparse, W=1 and the script linters
@@ -30,6 +31,9 @@ test:
 
 test-debug:
 	@KERNEL=debug selftests/run
+
+test-hw:
+	@selftests/run --hardware
 
 demo:
 	@selftests/guest/run --kernel "$${KERNEL:-6.12}" demo/tour
@@ -54,4 +58,4 @@ clean:
 help:
 	@: $(info $(HELP))
 
-.PHONY: modules test test-debug demo shell bench profile lint clean help
+.PHONY: modules test test-debug test-hw demo shell bench profile lint clean help

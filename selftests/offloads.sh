@@ -6,6 +6,7 @@
 #
 # guest: --cpus 1
 # kernels: 6.1 6.12
+# hardware: yes
 
 source lib/ibduo.sh
 
@@ -175,7 +176,7 @@ express_both_ways()
 subnet_start 3 && adapter_add $STOCK && hosts_up ibduo 1 2 3 && hosts_up copy:datagram $STOCK &&
 	acquainted 1 2 && goes_express 1 2 && goes_express 2 1 || exit
 
-ktap_plan 25
+plan_for_both 25 6
 ktap_test "express: sendfile" carries express "$WHOLE" 1 2 -z
 ktap_test "express: UDP GSO to a socket without GRO" carries express "$WHOLE" 1 2 "${UDP_GSO[@]}"
 ktap_test "express: UDP GSO stays merged, IPv4" udp_stays_merged
@@ -183,6 +184,7 @@ ktap_test "express: UDP GSO stays merged, IPv6" udp_stays_merged -6
 ktap_test "gro off on a live connection" with_receiver gro 'tx_gso_core && !conn_opened'
 ktap_test "rx off on a live connection" with_receiver rx 'tx_gso_core && !conn_opened'
 
+rest_needs_simulator
 ktap_test "offload: the adapter sums and segments IPv4" adapter_offloads_ipv4
 ktap_test "offload: the driver does it for IPv6" \
 	to_stock 'tx_gso_driver && !tx_gso_adapter && !tx_csum_adapter' $OFFLOAD -6

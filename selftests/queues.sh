@@ -5,6 +5,7 @@
 #
 # guest: --cpus 4
 # kernels: 6.1 6.12
+# hardware: yes
 
 source lib/ibduo.sh
 
@@ -60,6 +61,7 @@ tcp_spreads_in_order()
 {
 	local queued
 
+	all_queues_connect 2 1 && all_queues_connect 1 2 || return
 	queued=$(ip_counter 2 TcpExtTCPOFOQueue) &&
 		spreads "$(mostly tx express)" transfer 1 2 -f 4 -n 1000000 &&
 		expect "$(ip_counter 2 TcpExtTCPOFOQueue) == $queued"
@@ -158,14 +160,17 @@ work_is_batched()
 		carries datagram "$sender" 1 2 -u -n 320 -s 1400 -g 16
 }
 
-subnet_start 2 && hosts_up ibduo 1 2 && acquainted 1 2 && IDLE_CQS=$(sim_objects 1 cq) || exit
+subnet_start 2 && hosts_up ibduo 1 2 && acquainted 1 2 || exit
+[[ ${NETIF-} ]] || IDLE_CQS=$(sim_objects 1 cq)
 
-ktap_plan 15
-ktap_test "four CPUs get four queues" has_four_queues
+plan_for_both 15 3
 ktap_test "a flow reorders only as it changes transport" reorders_once_at_most
-ktap_test "each queue has a connection, a TX CQ and an RX CQ" queues_have_own_cqs
 ktap_test "four TCP flows take three queues or more at each end, in order" tcp_spreads_in_order
 ktap_test "so do four UDP flows" spreads "$(mostly tx express)" transfer 1 2 "${FOUR_UDP[@]}"
+
+rest_needs_simulator
+ktap_test "four CPUs get four queues" has_four_queues
+ktap_test "each queue has a connection, a TX CQ and an RX CQ" queues_have_own_cqs
 ktap_test "a flow stays in order while its sender changes CPU" slowly flow_keeps_its_queue
 ktap_test "BQL learns a limit, and gets every byte back" bql_counts
 ktap_test "express: a full window loses nothing" receiver_pushes_back

@@ -113,13 +113,6 @@ counter_names_are_distinct()
 	matches "$(tool -S | sed 's/:.*//' | sort | uniq -d)" ''
 }
 
-# The flow that has run beside all of the above.
-flow_is_intact()
-{
-	kill "$FLOW" && wait "$FLOW" || fail "$(<"$FLOW_REPORT")" || return
-	expect "$(sim_field received "$(<"$FLOW_REPORT")") > 10000"
-}
-
 subnet_start 2 && hosts_up ibduo 1 2 && acquainted 1 2 || exit
 ADDRESS=$(address)
 
@@ -128,13 +121,11 @@ ktap_test "coalescing" coalescing
 ktap_test "copybreaks" copybreaks
 ktap_test "channels" channels
 
-FLOW_REPORT=$(mktemp)
-xfer -n 0 -r 20 -s 1-20000 h1 "h2=${NET4}2" >"$FLOW_REPORT" &
-FLOW=$!
+stream_start 1 2 -n 0 -r 20 -s 1-20000
 ktap_test "rings" rings
 ktap_test "adaptive coalescing" adaptive_coalescing
 ktap_test "offloads" offloads
-ktap_test "a flow ran through these changes" flow_is_intact
+ktap_test "a flow ran through these changes" stream_stop
 
 ktap_test "counter names are distinct" counter_names_are_distinct
 ktap_test "the address is the same" matches "$(address)" "$ADDRESS"

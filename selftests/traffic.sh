@@ -7,6 +7,7 @@
 # guest: --cpus 1
 # guest: --cpus 1 --append swiotlb=131072,force
 # kernels: 6.1 6.12
+# hardware: yes
 
 source lib/ibduo.sh
 
@@ -57,6 +58,19 @@ when_deferred()
 		expect "$(sim_counter 1 paced_sends) > $paced" && return "$status"
 }
 
+express_when_deferred()
+{
+	set_express 1 on && goes_express 1 2 && when_deferred express
+}
+
+# Only a connection can carry the ping, so there is one when it is answered.
+in_connected_mode()
+{
+	set_express 1 off && in_net 1 ip link set ib0 type ipoib mode connected &&
+		pings 1 "${NET4}2" -M 'do' -s 5000 && between_ibduos connected 1 &&
+		in_net 1 ip link set ib0 type ipoib mode datagram
+}
+
 express_goes_off()
 {
 	set_express 1 off && wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1
@@ -83,21 +97,22 @@ stock_connects()
 
 subnet_start 3 && hosts_up ibduo 1 2 && hosts_up copy:datagram $STOCK || exit
 
-if [[ $(</proc/cmdline) == *swiotlb=*force* ]]; then
-	ktap_plan 16
-	ktap_test "buffers bounce" buffers_bounce
-else
-	ktap_plan 15
-fi
+[[ $(</proc/cmdline) == *swiotlb=*force* ]] && BOUNCING=1 || BOUNCING=0
+
+plan_for_both $((16 + BOUNCING)) 5
 ktap_test "light traffic goes by datagram" light_traffic_opens_nothing
 ktap_test "heavy traffic opens an express connection" goes_express 1 2
 ktap_test "express: GSO packets cross whole" \
 	between_ibduos express 'tx_gso_whole && !tx_gso_driver && !tx_gso_core'
-ktap_test "express: deferred" when_deferred express
-ktap_test "express off closes the connections" express_goes_off
+ktap_test "connected mode, with express off" in_connected_mode
 ktap_test "datagram: the driver segments" \
 	between_ibduos datagram 'tx_gso_driver && !tx_gso_whole && !tx_gso_core && !conn_opened'
+
+rest_needs_simulator
+((!BOUNCING)) || ktap_test "buffers bounce" buffers_bounce
 ktap_test "datagram: deferred" when_deferred datagram
+ktap_test "express: deferred" express_when_deferred
+ktap_test "express off closes the connections" express_goes_off
 
 ktap_test "to stock in datagram mode" counting 1 "$(mostly tx datagram)" all_kinds 1 $STOCK
 ktap_test "from stock in datagram mode" counting 1 "$(mostly rx datagram)" all_kinds $STOCK 1

@@ -280,3 +280,19 @@ ip_counter_is()
 {
 	[[ $(ip_counter "$1" "$2") == "$3" ]]
 }
+
+# Tests with the header "# hardware: yes"
+
+# plan_for_both ALL FIRST: only the first cases run on hardware.
+plan_for_both()
+{
+	ktap_plan "$1"
+}
+
+# Stands after those first cases.
+rest_needs_simulator()
+{
+	:
+}
+
+[[ ! ${NETIF-} ]] || source lib/hardware.sh

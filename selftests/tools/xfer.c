@@ -2,6 +2,7 @@
 /*
  * Sends seeded data between network namespaces and verifies what arrives. One
  * process plays every end, so a test pays for one exec and needs no handshake.
+ * Between two machines, -O and -R each play one end.
  */
 
 #define _GNU_SOURCE
@@ -46,7 +47,9 @@ static const char usage[] =
 	"  -i NAME      interface for multicast (default ib0)\n"
 	"  -p PORT      the first flow's port at both ends (default: any)\n"
 	"  -T MS        give up after this long without progress\n"
-	"  -S SEED\n";
+	"  -S SEED\n"
+	"  -O           only send, UDP at 500 writes a second unless told; needs -p\n"
+	"  -R           only receive: print a line when ready, then read -O's report\n";
 
 /* A prime, so that misplaced data differs from what belongs there. */
 #define PERIOD		262147
@@ -81,7 +84,7 @@ struct stream {
 };
 
 static struct {
-	bool udp, sendfile, gro, lossy, unordered;
+	bool udp, sendfile, gro, lossy, unordered, only_send, only_receive;
 	long count, duration_ms, least, most, rate, flows, segments, window;
 	long send_buffer, port, patience_ms, seed;
 	const char *interface;
@@ -238,6 +241,9 @@ static void open_receiver(struct stream *stream, struct stream *first)
 		port = *port_of(&first->address);
 	}
 
+	*port_of(&stream->address) = port;
+	if (opt.only_send)
+		return;
 	fd = open_socket(stream->name, stream->address.ss_family);
 	stream->in = fd;
 	*port_of(&stream->address) = bind_port(fd, stream, port);
@@ -498,9 +504,21 @@ static bool report(const struct stream *stream)
 	printf("pause_ms=%lu send_pause_ms=%lu error=%s\n", stream->pause / 1000,
 	       stream->send_pause / 1000, stream->error ? strerrorname_np(stream->error) : "none");
 
+	if (opt.only_send)
+		return !stream->error;
 	return !stream->error && !stream->corrupt && !stream->duplicates &&
 	       (opt.lossy || (stream->received && !lost)) &&
 	       (opt.unordered || !stream->reordered);
+}
+
+static void read_senders_report(struct stream *stream)
+{
+	uint64_t sent;
+
+	if (scanf(" to=%*s flow=%*d sent=%lu%*[^\n]", &sent) != 1)
+		error(2, 0, "the sender gave no report");
+	stream->sent = sent;
+	stream->finished_at = now();
 }
 
 static long take_value(char **text)
@@ -518,6 +536,7 @@ static void read_options(int argc, char **argv)
 	bool *flags[] = {
 		['u'] = &opt.udp, ['z'] = &opt.sendfile, ['G'] = &opt.gro,
 		['l'] = &opt.lossy, ['o'] = &opt.unordered,
+		['O'] = &opt.only_send, ['R'] = &opt.only_receive,
 	};
 	long *numbers[] = {
 		['n'] = &opt.count, ['t'] = &opt.duration_ms, ['s'] = &opt.least,
@@ -527,7 +546,7 @@ static void read_options(int argc, char **argv)
 	};
 	int key;
 
-	while ((key = getopt(argc, argv, "uzGlon:t:s:r:f:g:w:b:p:T:S:i:")) != -1) {
+	while ((key = getopt(argc, argv, "uzGloORn:t:s:r:f:g:w:b:p:T:S:i:")) != -1) {
 		if (key == '?')
 			error(2, 0, "%s", usage);
 		else if (key == 'i')
@@ -553,6 +572,11 @@ static void choose_defaults(void)
 	}
 	if (opt.window < 0)
 		opt.window = opt.lossy ? 0 : 32;
+	/* A sender on its own cannot see how far the receiver has come. */
+	if (opt.only_send && opt.udp) {
+		opt.window = 0;
+		opt.rate = opt.rate ?: 500;
+	}
 	if (!opt.patience_ms)
 		opt.patience_ms = opt.lossy ? 300 : 20000;
 }
@@ -593,7 +617,7 @@ int main(int argc, char **argv)
 		stream->flow = (stream - streams) / destinations;
 		stream->name = argv[optind + 1 + destination];
 		open_receiver(stream, stream - destination);
-		if (opt.udp && destination)
+		if (opt.only_receive || (opt.udp && destination))
 			continue;
 		stream->served = opt.udp ? destinations : 1;
 		open_sender(stream, argv[optind]);
@@ -605,15 +629,20 @@ int main(int argc, char **argv)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	started_at = now();
 	for (stream = streams; stream < end; stream++)
-		if (pthread_create(&stream->receiver, NULL, receive, stream) ||
+		if ((!opt.only_send && pthread_create(&stream->receiver, NULL, receive, stream)) ||
 		    (stream->served && pthread_create(&stream->sender, NULL, send_all, stream)))
 			error(2, 0, "cannot start a thread");
 	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+	if (opt.only_receive && (puts("ready") < 0 || fflush(stdout)))
+		error(2, errno, "standard output");
 
 	for (stream = streams; stream < end; stream++) {
 		if (stream->served)
 			pthread_join(stream->sender, NULL);
-		pthread_join(stream->receiver, NULL);
+		if (opt.only_receive)
+			read_senders_report(stream);
+		if (!opt.only_send)
+			pthread_join(stream->receiver, NULL);
 		status |= !report(stream);
 	}
 	return status;
