@@ -150,7 +150,6 @@ void ibduo_frame_stage(struct ibduo_lane *lane, struct sk_buff *skb)
 	const struct ibduo_plan *plan = ibduo_plan(skb);
 	u32 bytes = skb->len - sizeof(struct ibduo_addr);
 	struct ibduo_ring *ring = lane->ring;
-	u32 maps = ring->map_next;
 	int frames;
 
 	if (lane->transport == IBDUO_DATAGRAM && unlikely(!plan->peer->ah)) {
@@ -178,10 +177,5 @@ void ibduo_frame_stage(struct ibduo_lane *lane, struct sk_buff *skb)
 		ibduo_count(ring->env->events, IBDUO_TX_CSUM_ADAPTER);
 	skb_tx_timestamp(skb);
 
-	if (ring->map_next == maps) {
-		ibduo_count(ring->env->events, IBDUO_TX_COPIED);
-		consume_skb(skb);
-		skb = NULL;
-	}
 	ibduo_ring_commit(ring, skb, bytes, !lane->parked);
 }

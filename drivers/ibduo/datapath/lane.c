@@ -97,7 +97,7 @@ void ibduo_lane_enqueue(struct ibduo_lane *lane, struct sk_buff *skb)
 
 	if (list_empty(&lane->active)) {
 		lane->last_progress = jiffies;
-		ibduo_queue_activate(queue, lane);
+		list_add_tail(&lane->active, &queue->active);
 	}
 }
 

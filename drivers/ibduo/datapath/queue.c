@@ -54,6 +54,13 @@ void ibduo_queue_flush(struct ibduo_queue *queue)
 	}
 	ibduo_queue_throttle(queue);
 
+	/* Only now, since no packet should wait for a timer to be programmed. */
+	if (!queue->ticking && !list_empty(&queue->active)) {
+		queue->ticking = true;
+		hrtimer_start(&queue->timer, IBDUO_TICK_US * NSEC_PER_USEC,
+			      HRTIMER_MODE_REL_SOFT);
+	}
+
 	eager = !list_empty(&queue->blocked);
 	if (unlikely(eager != queue->eager)) {
 		WRITE_ONCE(queue->eager, eager);
@@ -109,16 +116,6 @@ static enum hrtimer_restart ibduo_queue_tick(struct hrtimer *timer)
 	__netif_tx_unlock(queue->txq);
 
 	return again ? HRTIMER_RESTART : HRTIMER_NORESTART;
-}
-
-void ibduo_queue_activate(struct ibduo_queue *queue, struct ibduo_lane *lane)
-{
-	list_add_tail(&lane->active, &queue->active);
-	if (queue->ticking)
-		return;
-	queue->ticking = true;
-	hrtimer_start(&queue->timer, IBDUO_TICK_US * NSEC_PER_USEC,
-		      HRTIMER_MODE_REL_SOFT);
 }
 
 /* BQL allows one consumer, so all rings report through this NAPI. */

@@ -47,7 +47,6 @@ struct ibduo_queue {
 void ibduo_queue_init(struct ibduo_queue *queue, struct ibduo_env *env,
 		      unsigned int index);
 void ibduo_queue_quiesce(struct ibduo_queue *queue);
-void ibduo_queue_activate(struct ibduo_queue *queue, struct ibduo_lane *lane);
 void ibduo_queue_flush(struct ibduo_queue *queue);
 void ibduo_queue_resume(struct ibduo_queue *queue);
 

@@ -183,21 +183,28 @@ struct ib_ud_wr *ibduo_ring_stage(struct ibduo_ring *ring, u32 cell_len,
 	return request;
 }
 
-/* Ends a packet of @bytes. @skb is NULL if the adapter will not read it. */
+/* Ends a packet of @bytes, and takes over @skb. */
 void ibduo_ring_commit(struct ibduo_ring *ring, struct sk_buff *skb, u32 bytes,
 		       bool charge)
 {
 	struct ibduo_slot *slot = ibduo_ring_slot(ring, ring->next - 1);
 	struct ibduo_batch *batch = ring->batch;
 
-	slot->skb = skb;
 	slot->bytes = charge ? bytes : 0;
 	slot->maps = ring->map_next - ring->map_committed;
 	slot->ends_packet = true;
 	ring->map_committed = ring->map_next;
 
+	if (slot->maps) {
+		slot->skb = skb;
+		batch->holds_skb = true;
+	} else {
+		ibduo_count(ring->env->events, IBDUO_TX_COPIED);
+		skb->next = batch->copied;
+		batch->copied = skb;
+	}
+
 	batch->bytes += slot->bytes;
-	batch->holds_skb |= !!skb;
 	batch->unsignalled_bytes += bytes;
 	if (batch->unsignalled_bytes >= IBDUO_SIGNAL_BYTES) {
 		batch->requests[batch->nr_requests - 1].wr.send_flags |=
@@ -227,6 +234,22 @@ static void ibduo_ring_doorbell(struct ibduo_ring *ring)
 		ibduo_endpoint_fail(endpoint, IBDUO_FAULT_LOCAL);
 }
 
+static void ibduo_batch_reset(struct ibduo_batch *batch)
+{
+	struct sk_buff *skb, *next;
+
+	skb_list_walk_safe(batch->copied, skb, next) {
+		skb_mark_not_on_list(skb);
+		consume_skb(skb);
+	}
+	batch->copied = NULL;
+	batch->holds_skb = false;
+	batch->nr_requests = 0;
+	batch->nr_sges = 0;
+	batch->bytes = 0;
+	batch->unsignalled_bytes = 0;
+}
+
 /* Posts what is staged. @urgent asks for a prompt completion. */
 void ibduo_ring_post(struct ibduo_ring *ring, bool urgent)
 {
@@ -254,11 +277,7 @@ void ibduo_ring_post(struct ibduo_ring *ring, bool urgent)
 	smp_store_release(&ring->head, ring->next);
 	ibduo_ring_doorbell(ring);
 
-	batch->nr_requests = 0;
-	batch->nr_sges = 0;
-	batch->bytes = 0;
-	batch->unsignalled_bytes = 0;
-	batch->holds_skb = false;
+	ibduo_batch_reset(batch);
 	if (awaited)
 		ibduo_reaper_prod(reaper);
 }

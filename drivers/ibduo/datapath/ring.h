@@ -45,6 +45,8 @@ struct ibduo_batch {
 	u8 account;
 
 	bool holds_skb;
+	/* Copied packets, which are freed once the doorbell has rung. */
+	struct sk_buff *copied;
 	unsigned int nr_requests;
 	unsigned int nr_sges;
 	u32 bytes;
