@@ -5,6 +5,7 @@
 # and pod 5 is on host 2.
 #
 # guest: --cpus 1
+# kernels: 6.1 6.12
 
 source lib/tools.sh
 
