@@ -73,21 +73,26 @@ partition()
 		both_ways 1 "$CHILD_NET" "$(end 1 1 "$PKEY")" "$(end 2 1 "$PKEY")"
 }
 
+# alone HOST: no sibling listens meanwhile, since it would accept for any address.
+alone()
+{
+	listen "$1" && both_families "$1" "$(end 1)" && stop_listening "$1"
+}
+
 # The three share a GID and a P_Key.
 pods()
 {
-	local host
+	pod_up 1 3 && pod_up 1 4 && stop_listening 1 || return
+	alone 3 && alone 4
+	local status=$?
 
-	pod_up 1 3 && listen 3 && pod_up 1 4 && listen 4 || return
-	for host in 3 4 1; do
-		both_families "$host" "$(end 1)" || return
-	done
+	listen 1 && both_families 1 "$(end 1)" && return "$status"
 }
 
 # Reason 28 is the consumer's own refusal.
 no_other_namespace_answers()
 {
-	stop_listening 3 && matches "$(dial 2 "${NET4}3")" '*rejected, reason 28'
+	listen 4 && matches "$(dial 2 "${NET4}3")" '*rejected, reason 28'
 }
 
 pods_leave()
