@@ -113,7 +113,7 @@ drops_have_the_cores_reasons()
 busy_polling_receives()
 {
 	sim_set 2 rate_mbps 1 && sysctl -qw net.core.busy_read=100000 &&
-		transfer 2 1 -u -n 20 -s 1400 -o && sysctl -qw net.core.busy_read=0 &&
+		transfer 2 1 -u -n 20 -s 1400 -w 1 && sysctl -qw net.core.busy_read=0 &&
 		sim_set 2 rate_mbps 0 && expect "$(ip_counter 1 TcpExtBusyPollRxPackets) > 0"
 }
 

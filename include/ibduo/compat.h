@@ -7,6 +7,7 @@
 
 #include <linux/netdevice.h>
 #include <net/ipv6.h>
+#include <net/netdev_queues.h>
 
 #include "probes.h"
 
@@ -42,6 +43,34 @@ static inline void ibduo_set_queue_napis(unsigned int index,
 #ifdef IBDUO_HAVE_QUEUE_NAPI
 	netif_queue_set_napi(rx->dev, index, NETDEV_QUEUE_TYPE_RX, rx);
 	netif_queue_set_napi(tx->dev, index, NETDEV_QUEUE_TYPE_TX, tx);
+#endif
+}
+
+#ifndef IBDUO_HAVE_QUEUE_STATS
+struct netdev_queue_stats_rx {
+	u64 bytes, packets, alloc_fail;
+};
+
+struct netdev_queue_stats_tx {
+	u64 bytes, packets;
+};
+
+struct netdev_stat_ops {
+	void (*get_queue_stats_rx)(struct net_device *dev, int queue,
+				   struct netdev_queue_stats_rx *rx);
+	void (*get_queue_stats_tx)(struct net_device *dev, int queue,
+				   struct netdev_queue_stats_tx *tx);
+	void (*get_base_stats)(struct net_device *dev,
+			       struct netdev_queue_stats_rx *rx,
+			       struct netdev_queue_stats_tx *tx);
+};
+#endif
+
+static inline void ibduo_set_stat_ops(struct net_device *dev,
+				      const struct netdev_stat_ops *ops)
+{
+#ifdef IBDUO_HAVE_QUEUE_STATS
+	dev->stat_ops = ops;
 #endif
 }
 

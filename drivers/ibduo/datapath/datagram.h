@@ -6,7 +6,6 @@
 #include "queue.h"
 #include "rx.h"
 
-/* An address handle, which must outlive every send that names it. */
 struct ibduo_ah {
 	struct ib_ah *handle;
 	/* Under the ring's producer lock. */

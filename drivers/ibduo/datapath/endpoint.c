@@ -56,6 +56,14 @@ static void ibduo_endpoint_event(struct ib_event *event, void *context)
 	}
 }
 
+/* Can this CQ serve one more connection? */
+int ibduo_endpoint_check_room(const struct ibduo_poller *poller)
+{
+	if (!ibduo_poller_cq(poller))
+		return -EIO;
+	return poller->spare < IBDUO_CONTROL_CQES ? -ENOSPC : 0;
+}
+
 /* @poller polls the send CQ, and the receive CQ unless @attr names another. */
 int ibduo_endpoint_create(struct ibduo_endpoint *endpoint,
 			  struct ibduo_poller *poller, struct ibduo_task *task,

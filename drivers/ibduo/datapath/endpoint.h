@@ -37,6 +37,7 @@ struct ibduo_endpoint {
 	unsigned long last_used;
 };
 
+int ibduo_endpoint_check_room(const struct ibduo_poller *poller);
 int ibduo_endpoint_create(struct ibduo_endpoint *endpoint,
 			  struct ibduo_poller *poller, struct ibduo_task *task,
 			  struct ib_qp_init_attr *attr);

@@ -9,13 +9,15 @@
 
 #define IBDUO_MAX_QUEUES 16U
 
+struct ibduo_task;
+
 struct ibduo_moderation {
 	u16 usecs;
 	u16 frames;
 	bool adaptive;
 };
 
-/* What every part of one interface's data path reads, and none writes. */
+/* What every part of one interface's data path reads, and the owner writes. */
 struct ibduo_env {
 	struct net_device *dev;
 	struct ib_device *ibdev;

@@ -245,13 +245,10 @@ struct ibduo_receiver *ibduo_receiver_create(struct ibduo_receivers *receivers,
 	struct ibduo_pool *pool;
 	int err;
 
-	err = ibduo_receivers_prepare(receivers);
+	err = ibduo_receivers_prepare(receivers) ?:
+	      ibduo_endpoint_check_room(poller);
 	if (err)
 		return ERR_PTR(err);
-	if (!ibduo_poller_cq(poller))
-		return ERR_PTR(-EIO);
-	if (poller->spare < IBDUO_CONTROL_CQES)
-		return ERR_PTR(-ENOSPC);
 	receiver = kzalloc(sizeof(*receiver), GFP_KERNEL);
 	if (!receiver)
 		return ERR_PTR(-ENOMEM);

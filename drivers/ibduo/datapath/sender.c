@@ -145,13 +145,9 @@ struct ibduo_sender *ibduo_sender_create(struct ibduo_queue *queue,
 	struct ibduo_ring *ring;
 	int err;
 
-	err = ibduo_senders_prepare(queue);
+	err = ibduo_senders_prepare(queue) ?: ibduo_endpoint_check_room(poller);
 	if (err)
 		return ERR_PTR(err);
-	if (!ibduo_poller_cq(poller))
-		return ERR_PTR(-EIO);
-	if (poller->spare < IBDUO_CONTROL_CQES)
-		return ERR_PTR(-ENOSPC);
 	sender = kzalloc(sizeof(*sender), GFP_KERNEL);
 	if (!sender)
 		return ERR_PTR(-ENOMEM);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reports the counters: to "ip -s link", to "ethtool -S" and for each queue. */
 
-#include <net/netdev_queues.h>
-
 #include "counters.h"
 #include "netdev.h"
 
@@ -148,7 +146,6 @@ void ibduo_counters_read(struct net_device *dev, struct ethtool_stats *unused,
 	ibduo_walk(dev, NULL, values);
 }
 
-#ifdef IBDUO_HAVE_QUEUE_STATS
 static void ibduo_fill_queue_stats(const struct ibduo_totals *totals,
 				   struct netdev_queue_stats_rx *rx,
 				   struct netdev_queue_stats_tx *tx)
@@ -198,16 +195,8 @@ static void ibduo_get_base_stats(struct net_device *dev,
 		rx->alloc_fail += READ_ONCE(dp->receivers[i].rx.alloc_failures);
 }
 
-static const struct netdev_stat_ops ibduo_stat_ops = {
+const struct netdev_stat_ops ibduo_stat_ops = {
 	.get_queue_stats_rx = ibduo_get_queue_stats_rx,
 	.get_queue_stats_tx = ibduo_get_queue_stats_tx,
 	.get_base_stats = ibduo_get_base_stats,
 };
-#endif
-
-void ibduo_set_queue_stats(struct net_device *dev)
-{
-#ifdef IBDUO_HAVE_QUEUE_STATS
-	dev->stat_ops = &ibduo_stat_ops;
-#endif
-}

@@ -3,10 +3,11 @@
 #define _IBDUO_COUNTERS_H
 
 #include <linux/ethtool.h>
-#include <linux/netdevice.h>
+#include <net/netdev_queues.h>
+
+extern const struct netdev_stat_ops ibduo_stat_ops;
 
 void ibduo_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats);
-void ibduo_set_queue_stats(struct net_device *dev);
 
 int ibduo_counters_count(struct net_device *dev);
 void ibduo_counters_names(struct net_device *dev, u8 *names);

@@ -367,7 +367,7 @@ void ibduo_iface_setup(struct net_device *dev)
 	dev->header_ops = &ibduo_header_ops;
 	dev->ethtool_ops = &ibduo_ethtool_ops;
 	dev->sysfs_groups[0] = &ibduo_sysfs_group;
-	ibduo_set_queue_stats(dev);
+	ibduo_set_stat_ops(dev, &ibduo_stat_ops);
 	dev->needs_free_netdev = true;
 	dev->priv_destructor = ibduo_destructor;
 
