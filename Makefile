@@ -6,7 +6,7 @@ define HELP
 make [KDIR=DIR]   build the modules against a kernel's headers
 make demo         run ping and iperf3 over a simulated subnet, in a guest
 make shell        get a prompt in that guest
-make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1]
+make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1] [ALL=1]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
 make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
 make bench        compare with ib_ipoib and veth [ROWS=tcp] [DRIVERS=ibduo]

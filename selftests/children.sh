@@ -4,6 +4,7 @@
 # Children keep to their partitions, and follow the manager's changes to them.
 #
 # guest: --cpus 2
+# routine: 6.1 debug
 
 source lib/ibduo.sh
 

@@ -4,6 +4,7 @@
 # The driver explains itself: no carrier, slow peers, drops and state changes.
 #
 # guest: --cpus 1
+# routine: 6.12
 
 source lib/ibduo.sh
 

@@ -4,6 +4,7 @@
 # Adapters of each kind come and go in a running subnet.
 #
 # guest: --cpus 2
+# routine: 6.1
 
 source lib/hcasim.sh
 

@@ -4,6 +4,7 @@
 # A full switch works from its first port to its last.
 #
 # kernels: 6.1 6.12
+# routine: 6.1
 
 source lib/hcasim.sh
 

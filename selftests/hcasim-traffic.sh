@@ -5,6 +5,7 @@
 #
 # guest: --cpus 1
 # guest: --cpus 4 --append swiotlb=131072,force
+# routine: 6.12
 
 source lib/hcasim.sh
 

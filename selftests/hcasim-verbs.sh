@@ -4,6 +4,7 @@
 # The simulator keeps the rules of verbs, as its built-in checks see them.
 #
 # guest: --cpus 4 --append swiotlb=force
+# routine: 6.1 debug
 
 source lib/hcasim.sh
 

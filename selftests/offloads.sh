@@ -5,8 +5,8 @@
 # plain packets for whoever cannot take it.
 #
 # guest: --cpus 1
-# kernels: 6.1 6.12
 # hardware: yes
+# routine: 6.1 6.12
 
 source lib/ibduo.sh
 

@@ -6,6 +6,7 @@
 #
 # guest: --cpus 1
 # kernels: 6.1 6.12
+# routine: 6.12
 
 source lib/ibduo.sh
 source lib/transcript.sh

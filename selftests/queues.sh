@@ -4,8 +4,8 @@
 # Flows spread over the queues and stay in order, and full rings lose nothing.
 #
 # guest: --cpus 4
-# kernels: 6.1 6.12
 # hardware: yes
+# routine: 6.1 6.12
 
 source lib/ibduo.sh
 

@@ -4,6 +4,7 @@
 # Traffic comes back by itself after the adapter, a peer or the manager fails.
 #
 # guest: --icount
+# routine: 6.12 debug
 
 source lib/connections.sh
 

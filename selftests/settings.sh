@@ -5,6 +5,7 @@
 #
 # guest: --cpus 2
 # hardware: yes
+# routine: 6.12 debug
 
 source lib/ibduo.sh
 

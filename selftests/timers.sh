@@ -6,6 +6,7 @@
 #
 # guest: --icount
 # kernels: 6.1 6.12
+# routine: 6.1
 
 source lib/connections.sh
 

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # An active-backup bond over the two ports of host 1.
+#
+# routine: 6.1
 
 source lib/tools.sh
 

@@ -5,6 +5,7 @@
 #
 # guest: --icount --with systemd --with udev --with dnsmasq-base
 # kernels: 6.1 6.12
+# routine: 6.12
 
 source lib/managers.sh
 

@@ -6,6 +6,7 @@
 #
 # guest: --icount --with keepalived
 # kernels: 6.1 6.12
+# routine: 6.1
 
 source lib/tools.sh
 

@@ -6,7 +6,6 @@
 #
 # guest: --cpus 1
 # guest: --cpus 1 --append swiotlb=131072,force
-# kernels: 6.1 6.12
 # hardware: yes
 
 source lib/ibduo.sh
