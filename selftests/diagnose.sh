@@ -64,7 +64,7 @@ peers_are_explained()
 {
 	pings 1 "${NET4}2" && peer_is 2 'datagram: too little traffic*; none' &&
 		goes_express 1 2 && peer_is 2 'express: fastest transport; none' &&
-		transfer 1 $STOCK -n 300000 && peer_is $STOCK 'datagram: the peer does not offer express*'
+		transfer 1 "$STOCK" -n 300000 && peer_is "$STOCK" 'datagram: the peer does not offer express*'
 }
 
 failure_is_explained()
@@ -86,7 +86,7 @@ traced()
 {
 	local trace pattern
 
-	trace=$(<$TRACING/trace)
+	trace=$(<"$TRACING"/trace)
 	for pattern; do
 		[[ $trace =~ $pattern ]] || fail "no trace of '$pattern'" || return
 	done
@@ -94,19 +94,19 @@ traced()
 
 tracepoints_fire()
 {
-	ip -netns h1 link set ib0 down && echo 1 >$TRACING/events/ibduo/enable &&
+	ip -netns h1 link set ib0 down && echo 1 >"$TRACING"/events/ibduo/enable &&
 		ip -netns h1 link set ib0 up && wait_until "$SUBNET_PATIENCE" host_has_carrier 1 &&
-		transfer 1 2 -u -n 100 -s 1000 -w 2 -o && echo 0 >$TRACING/events/ibduo/enable &&
+		transfer 1 2 -u -n 100 -s 1000 -w 2 -o && echo 0 >"$TRACING"/events/ibduo/enable &&
 		traced ibduo_{post_send,post_recv,completion}: 'link [^ ]+ joining -> up' \
 			{group,path}' [^ ]+ asking -> answered' 'connection [^ ]+ dialing -> open'
 }
 
 drops_have_the_cores_reasons()
 {
-	echo >$TRACING/trace && echo 1 >$TRACING/events/skb/kfree_skb/enable &&
+	echo >"$TRACING"/trace && echo 1 >"$TRACING"/events/skb/kfree_skb/enable &&
 		host_set_mode 1 connected || return
 	in_net 1 ping -b -c1 -W1 -s 5000 "${NET4}255" &>/dev/null
-	echo 0 >$TRACING/events/skb/kfree_skb/enable && host_set_mode 1 datagram &&
+	echo 0 >"$TRACING"/events/skb/kfree_skb/enable && host_set_mode 1 datagram &&
 		counters_are 1 'tx_drop_too_big == 1' && traced 'reason: PKT_TOO_BIG'
 }
 

@@ -103,7 +103,7 @@ each_verb_fails_in_turn()
 	local n
 
 	for ((n = 1; n < 100; n++)); do
-		ip -netns h1 link set ib0 down && sim_set 1 fail_verb $n &&
+		ip -netns h1 link set ib0 down && sim_set 1 fail_verb "$n" &&
 			ip -netns h1 link set ib0 up &&
 			wait_until "$SUBNET_PATIENCE" host_has_carrier 1 &&
 			pings 1 "${NET4}2" -M 'do' -s "$LARGE" ||

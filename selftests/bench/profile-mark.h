@@ -10,6 +10,11 @@
 #define PROFILE_MARK_STOP	0x1bd00002
 
 #define PROFILE_MARK_OPCODE	"\x0f\x1f\x80"
-#define profile_mark(mark)	asm volatile("nopl %c0(%%rax)" : : "i"(mark))
+
+/* Inlined, so that the mark is a constant. */
+static inline __attribute__((always_inline)) void profile_mark(const int mark)
+{
+	asm volatile("nopl %c0(%%rax)" : : "i"(mark));
+}
 
 #endif
