@@ -5,7 +5,8 @@
 #
 # guest: --cpus 2
 # hardware: yes
-# routine: 6.12 debug
+# kernels: 6.1 6.12
+# routine: 6.12
 
 source lib/ibduo.sh
 

@@ -7,6 +7,7 @@
 # guest: --cpus 1
 # guest: --cpus 1 --append swiotlb=131072,force
 # hardware: yes
+# routine: 6.1 6.12
 
 source lib/ibduo.sh
 
