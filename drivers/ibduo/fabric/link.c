@@ -88,7 +88,7 @@ static void ibduo_link_set_state(struct ibduo_link *link,
 		ibduo_link_leave_fabric(link);
 	WRITE_ONCE(link->state, state);
 	if (state == IBDUO_LINK_UP)
-		ibduo_port_publish(link->port);
+		schedule_work(link->port->publish);
 }
 
 /* Forgets everything learnt from the fabric. The next review starts again. */
@@ -153,7 +153,7 @@ static void ibduo_link_adopt(struct ibduo_link *link,
 	ibduo_link_restart(link);
 	link->identity = *identity;
 	link->dp.pkey = identity->pkey;
-	ibduo_port_publish(link->port);
+	schedule_work(link->port->publish);
 }
 
 static int ibduo_link_start_datagram(struct ibduo_link *link)

@@ -64,7 +64,7 @@ static void ibduo_port_event(struct ib_event_handler *handler,
 }
 
 int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
-		    struct delayed_work *publish)
+		    struct work_struct *publish)
 {
 	int err;
 

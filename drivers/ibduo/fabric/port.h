@@ -17,7 +17,7 @@ struct ibduo_port {
 	struct list_head links;
 	unsigned int nr_links;
 	/* Shows the links' new state on their interfaces. It takes RTNL. */
-	struct delayed_work *publish;
+	struct work_struct *publish;
 
 	struct ib_event_handler handler;
 	struct ibduo_task task;
@@ -32,15 +32,10 @@ struct ibduo_port {
 };
 
 int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
-		    struct delayed_work *publish);
+		    struct work_struct *publish);
 void ibduo_port_exit(struct ibduo_port *port);
 void ibduo_port_tune(struct ibduo_port *port, enum ibduo_tunable tunable,
 		     u32 value);
 u32 ibduo_port_max_mtu(struct ibduo_port *port);
-
-static inline void ibduo_port_publish(struct ibduo_port *port)
-{
-	mod_delayed_work(system_wq, port->publish, 0);
-}
 
 #endif /* _IBDUO_PORT_H */

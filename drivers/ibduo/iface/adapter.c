@@ -7,22 +7,42 @@
 #include "devlink.h"
 #include "lookup.h"
 
+#define IBDUO_ANNOUNCERS 4
+
 /* The owner may not take RTNL, since its lock is waited for under RTNL. */
 static void ibduo_adapter_publish(struct work_struct *work)
 {
 	struct ibduo_adapter_port *aport = container_of(work, typeof(*aport),
-							publish.work);
+							publish);
+	struct ibduo_link *link;
+
+	rtnl_lock();
+	list_for_each_entry(link, &aport->port.links, node)
+		ibduo_iface_publish(ibduo_link_iface(link));
+	rtnl_unlock();
+	schedule_delayed_work(&aport->announce, IBDUO_ANNOUNCE_GAP);
+}
+
+/* The whole partition hears each announcement, so children take turns. */
+static void ibduo_adapter_announce(struct work_struct *work)
+{
+	struct ibduo_adapter_port *aport = container_of(work, typeof(*aport),
+							announce.work);
+	unsigned int turns = IBDUO_ANNOUNCERS;
 	struct ibduo_link *link;
 	bool again = false;
 
 	rtnl_lock();
 	list_for_each_entry(link, &aport->port.links, node) {
-		ibduo_iface_publish(ibduo_link_iface(link));
-		again |= ibduo_iface_announce(ibduo_link_iface(link));
+		struct ibduo_iface *iface = ibduo_link_iface(link);
+
+		if (turns)
+			turns -= ibduo_iface_announce(iface);
+		again |= iface->announcements > 0;
 	}
 	rtnl_unlock();
 	if (again)
-		schedule_delayed_work(&aport->publish, IBDUO_ANNOUNCE_GAP);
+		schedule_delayed_work(&aport->announce, IBDUO_ANNOUNCE_GAP);
 }
 
 static int ibduo_adapter_add_parent(struct ibduo_adapter_port *aport)
@@ -50,7 +70,8 @@ static int ibduo_adapter_add_parent(struct ibduo_adapter_port *aport)
 
 static void ibduo_adapter_exit_port(struct ibduo_adapter_port *aport)
 {
-	cancel_delayed_work_sync(&aport->publish);
+	cancel_work_sync(&aport->publish);
+	cancel_delayed_work_sync(&aport->announce);
 	ibduo_port_exit(&aport->port);
 }
 
@@ -62,7 +83,8 @@ static int ibduo_adapter_add_port(struct ib_device *ibdev, u32 num,
 
 	if (!aport)
 		return -ENOMEM;
-	INIT_DELAYED_WORK(&aport->publish, ibduo_adapter_publish);
+	INIT_WORK(&aport->publish, ibduo_adapter_publish);
+	INIT_DELAYED_WORK(&aport->announce, ibduo_adapter_announce);
 	err = ibduo_port_init(&aport->port, ibdev, num, &aport->publish);
 	if (err)
 		goto free_port;

@@ -10,7 +10,8 @@ struct ibduo_adapter_port {
 	struct list_head node;
 	struct net_device *parent;
 	struct ibduo_devlink *devlink;
-	struct delayed_work publish;
+	struct work_struct publish;
+	struct delayed_work announce;
 };
 
 extern struct ib_client ibduo_client;

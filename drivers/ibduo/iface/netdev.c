@@ -131,19 +131,23 @@ void ibduo_iface_publish(struct ibduo_iface *iface)
 /*
  * Our QPN or LID may be new, which peers would learn only by timing out. Say it
  * more than once: the manager answers a join before it programs the switches.
- * Returns true if there is more to say later.
+ * Returns true if this was the time.
  */
 bool ibduo_iface_announce(struct ibduo_iface *iface)
 {
+	struct net_device *dev = ibduo_iface_dev(iface);
+
 	ASSERT_RTNL();
-	if (iface->announcements &&
-	    time_after_eq(jiffies, iface->next_announcement)) {
-		iface->announcements--;
-		iface->next_announcement = jiffies + 2 * IBDUO_ANNOUNCE_GAP;
-		if (netif_carrier_ok(ibduo_iface_dev(iface)))
-			__netdev_notify_peers(ibduo_iface_dev(iface));
-	}
-	return iface->announcements;
+	if (!netif_carrier_ok(dev))
+		iface->announcements = 0;
+	if (!iface->announcements ||
+	    time_before(jiffies, iface->next_announcement))
+		return false;
+
+	iface->announcements--;
+	iface->next_announcement = jiffies + 2 * IBDUO_ANNOUNCE_GAP;
+	call_netdevice_notifiers(NETDEV_NOTIFY_PEERS, dev);
+	return true;
 }
 
 static int ibduo_change_mtu(struct net_device *dev, int mtu)
