@@ -117,8 +117,7 @@ every_child_has_the_files()
 # The parent has joined the group, as a program that uses verbs might have.
 umcast_leaves_a_joined_group_alone()
 {
-	in_net 2 sysctl -qw net.ipv6.conf.default.disable_ipv6=1 &&
-		ip -netns h2 address add 239.9.9.1/32 dev ib0 autojoin &&
+	ip -netns h2 address add 239.9.9.1/32 dev ib0 autojoin &&
 		child 2 twin 0xffff 203.0.113.2 && ip -netns h2 link set twin type ipoib umcast 1 &&
 		wait_until "$SUBNET_PATIENCE" twin_groups_are '*::1 *' || return
 	ip -netns h2 address add 239.9.9.1/32 dev twin autojoin &&
@@ -135,6 +134,13 @@ twin_groups_are()
 }
 
 subnet_start 3 && hosts_up ibduo 1 2 3 || exit
+
+# When a P_Key goes, the RDMA core forgets its groups without leaving them, and OpenSM
+# keeps them. Those that we join again are left in the end, but IPv6's send-only
+# groups are joined again only by chance.
+for host in 1 2 3; do
+	in_net "$host" sysctl -qw net.ipv6.conf.default.disable_ipv6=1
+done
 
 ktap_plan 9
 ktap_test "a partition carries traffic, and the parent sees none" partition_carries_traffic
