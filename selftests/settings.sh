@@ -47,14 +47,21 @@ address()
 		echo "${BASH_REMATCH[0]}"
 }
 
+# By UDP, since the size of TCP's packets depends on the speed of the machine.
+twenty_segments()
+{
+	transfer 1 2 -u -n 20 -g 20 -s 1000
+}
+
 rings()
 {
 	tool -G rx 32 tx 32 && shows -g RX 32 && shows -g TX 32 && both_ways &&
 		refused 'at least 32' -G tx 31 && refused 'exceeds maximum' -G rx 100000 &&
 		shows -g TX 32 || return
 	# Half of so small a ring cannot hold the segments of one packet.
-	set_express 1 off && counting 1 'tx_gso_core || tx_gso_adapter' both_ways &&
-		tool -G rx 512 tx 256 && counting 1 '!tx_gso_core' both_ways && set_express 1 on
+	set_express 1 off && both_ways && counting 1 tx_gso_core twenty_segments &&
+		tool -G rx 512 tx 256 && counting 1 '!tx_gso_core' twenty_segments &&
+		set_express 1 on
 }
 
 channels()
@@ -83,7 +90,7 @@ coalescing()
 adaptive_coalescing()
 {
 	tool -C adaptive-rx on adaptive-tx on && matches "$(tool -c)" '*RX: on  TX: on*' &&
-		both_ways && transfer 2 1 -u -n 400 && tool -C adaptive-rx off adaptive-tx off
+		both_ways && transfer 2 1 -u -o -n 400 && tool -C adaptive-rx off adaptive-tx off
 }
 
 offloads()
