@@ -44,7 +44,7 @@ quietly()
 
 check_kernel_name()
 {
-	check_choices kernel "6.1 6.12 debug" "$@"
+	check_choices kernel "6.1 6.12 debug kcsan" "$@"
 }
 
 missing_packages()
