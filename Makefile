@@ -7,6 +7,10 @@ make [KDIR=DIR]   build the modules against a kernel's headers
 make demo         run ping and iperf3 over a simulated subnet, in a guest
 make shell        get a prompt in that guest
 make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1] [ALL=1]
+make test-faults  run the fault scenarios
+make test-roce    run the tests on Soft-RoCE
+make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
+make fuzz         fuzz the parsers [DURATION=60]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
 make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
 make bench        compare with ib_ipoib and veth [ROWS=tcp] [DRIVERS=ibduo]
@@ -28,6 +32,15 @@ modules:
 # The scripts read TEST, KERNEL, ROWS and DRIVERS from their environment.
 test:
 	@selftests/run
+
+test-faults test-roce:
+	@SUITE=$(@:test-%=%) selftests/run
+
+soak:
+	@selftests/soak/run
+
+fuzz:
+	@selftests/fuzz/run
 
 test-debug:
 	@KERNEL=debug selftests/run
@@ -58,4 +71,4 @@ clean:
 help:
 	@: $(info $(HELP))
 
-.PHONY: modules test test-debug test-hw demo shell bench profile lint clean help
+.PHONY: modules test test-faults test-roce soak fuzz test-debug test-hw demo shell bench profile lint clean help
