@@ -30,10 +30,11 @@ kernel_is_slow()
 # More lines for OpenSM's partition file.
 : "${SUBNET_PARTITIONS:=}"
 # How long, in seconds, to wait for something that should take a moment.
+# TIME_SCALE multiplies time limits, and SUBNET_DEFERRED is every adapter's mode.
 if kernel_is_slow; then
-	: "${SUBNET_PATIENCE:=180}"
+	: "${SUBNET_PATIENCE:=180}" "${TIME_SCALE:=8}" "${SUBNET_DEFERRED:=on}"
 else
-	: "${SUBNET_PATIENCE:=30}"
+	: "${SUBNET_PATIENCE:=30}" "${TIME_SCALE:=1}" "${SUBNET_DEFERRED:=off}"
 fi
 
 # "copy" is stock under another name, which can be loaded beside ibduo.
@@ -152,10 +153,15 @@ adapter_is_active()
 	done
 }
 
+adapter_plug()
+{
+	echo "$*" >"$SIM/add" && sim_set "$1" deferred "$SUBNET_DEFERRED"
+}
+
 # adapter_add ADAPTER [PROFILE] [OPTION=VALUE]...: into a running subnet.
 adapter_add()
 {
-	echo "$*" >"$SIM/add" && wait_until "$SUBNET_PATIENCE" adapter_is_active "$1"
+	adapter_plug "$@" && wait_until "$SUBNET_PATIENCE" adapter_is_active "$1"
 }
 
 # adapter_remove ADAPTER
@@ -230,7 +236,7 @@ subnet_start()
 
 	echo 0 >"$SIM/add" || return
 	for ((adapter = 1; adapter <= hosts; adapter++)); do
-		echo "$adapter $*" >"$SIM/add" || return
+		adapter_plug "$adapter" "$@" || return
 	done
 	manager_start || return
 	for ((adapter = 0; adapter <= hosts; adapter++)); do

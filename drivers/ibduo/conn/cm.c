@@ -182,30 +182,6 @@ static struct ibduo_hello ibduo_cm_hello(const struct ibduo_conn *conn)
 	return hello;
 }
 
-/* What the reply says that the receiver takes. */
-int ibduo_cm_read_terms(const struct ibduo_conn *conn,
-			struct ibduo_terms *terms)
-{
-	const struct ibduo_hello *hello = &conn->news.hello;
-	u32 size = be32_to_cpu(hello->receive_size);
-
-	terms->message_size = size;
-	if (conn->transport == IBDUO_CONNECTED) {
-		terms->max_packet = size - IBDUO_ENCAP_LEN;
-		terms->features = 0;
-		return size >= ETH_MIN_MTU + IBDUO_ENCAP_LEN ? 0 : -EPROTO;
-	}
-
-	terms->max_packet = min(be32_to_cpu(hello->max_packet),
-				IBDUO_EXPRESS_MAX_PACKET);
-	terms->features = hello->features;
-	if (hello->version != IBDUO_EXPRESS_VERSION ||
-	    size < IBDUO_EXPRESS_MIN_MESSAGE ||
-	    terms->max_packet < IBDUO_CONNECTED_MTU)
-		return -EPROTO;
-	return 0;
-}
-
 /* The fabric's packet lifetime, under the administrator's cap. */
 static u8 ibduo_cm_lifetime(const struct ibduo_service *service, u8 fabric)
 {

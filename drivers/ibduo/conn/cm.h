@@ -8,8 +8,6 @@ int ibduo_cm_listen(struct ibduo_service *service, enum ibduo_service_id id);
 void ibduo_cm_unlisten(struct ibduo_service *service, enum ibduo_service_id id);
 
 int ibduo_cm_request(struct ibduo_conn *conn, const struct sa_path_rec *path);
-int ibduo_cm_read_terms(const struct ibduo_conn *conn,
-			struct ibduo_terms *terms);
 int ibduo_cm_connect_qp(struct ibduo_conn *conn, u32 receive_psn);
 int ibduo_cm_reply(struct ibduo_conn *conn, u32 receive_psn);
 void ibduo_cm_update_rnr_timer(struct ibduo_conn *conn);

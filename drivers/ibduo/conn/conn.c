@@ -212,7 +212,11 @@ static int ibduo_conn_confirm(struct ibduo_conn *conn)
 	struct ibduo_terms terms;
 	int err;
 
-	err = ibduo_cm_read_terms(conn, &terms) ?: ibduo_cm_connect_qp(conn, 0);
+	if (!ibduo_terms_parse(&conn->news.hello,
+			       conn->transport == IBDUO_EXPRESS, &terms))
+		return -EPROTO;
+
+	err = ibduo_cm_connect_qp(conn, 0);
 	if (err)
 		return err;
 	conn->started = true;

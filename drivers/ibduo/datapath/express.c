@@ -42,24 +42,16 @@ static void ibduo_express_apply(const struct ibduo_express_header *state,
 					shinfo->gso_size);
 }
 
-/* Returns false if the message leaves it unclear where the next packet starts. */
 static bool ibduo_express_first(struct ibduo_receiver *receiver,
 				struct ibduo_buffer *buffer, u32 len)
 {
 	struct ibduo_packet *packet = &receiver->packet;
 	struct ibduo_rx *rx = &receiver->receivers->rx;
 	const struct ibduo_express_header *state;
-	u32 length;
 
-	if (len <= IBDUO_EXPRESS_LEN)
-		return false;
 	state = ibduo_buffer_open(buffer, &rx->pages, len);
-	length = ntohl(state->length);
-	if (length < len - IBDUO_EXPRESS_LEN ||
-	    length > IBDUO_EXPRESS_MAX_PACKET)
+	if (!ibduo_sequence_first(&receiver->sequence, state, len))
 		return false;
-	receiver->bytes_left = length - (len - IBDUO_EXPRESS_LEN);
-	receiver->messages_left = IBDUO_EXPRESS_MAX_MESSAGES - 1;
 
 	packet->headers = ibduo_parse(state + 1,
 				      buffer->opened - IBDUO_EXPRESS_LEN,
@@ -76,10 +68,9 @@ static bool ibduo_express_first(struct ibduo_receiver *receiver,
 static bool ibduo_express_further(struct ibduo_receiver *receiver,
 				  struct ibduo_buffer *buffer, u32 len)
 {
-	if (!len || len > receiver->bytes_left || !receiver->messages_left)
+	if (!ibduo_sequence_further(&receiver->sequence, len))
 		return false;
-	receiver->bytes_left -= len;
-	receiver->messages_left--;
+
 	if (receiver->packet.skb)
 		ibduo_rx_append(&receiver->receivers->rx, &receiver->packet,
 				buffer, len);
@@ -103,7 +94,7 @@ void ibduo_express_receive(struct ibduo_receiver *receiver,
 	if (unlikely(READ_ONCE(receiver->endpoint.fault) ==
 		     IBDUO_FAULT_PROTOCOL || len > buffer->capacity))
 		in_step = false;
-	else if (receiver->bytes_left)
+	else if (receiver->sequence.bytes_left)
 		in_step = ibduo_express_further(receiver, buffer, len);
 	else
 		in_step = ibduo_express_first(receiver, buffer, len);
@@ -111,7 +102,7 @@ void ibduo_express_receive(struct ibduo_receiver *receiver,
 	if (unlikely(!in_step)) {
 		ibduo_express_drop(receiver, IBDUO_RX_DROP_MALFORMED);
 		ibduo_endpoint_fail(&receiver->endpoint, IBDUO_FAULT_PROTOCOL);
-	} else if (!receiver->bytes_left && receiver->packet.skb) {
+	} else if (!receiver->sequence.bytes_left && receiver->packet.skb) {
 		ibduo_rx_deliver(&receiver->receivers->rx, &receiver->packet,
 				 IBDUO_EXPRESS);
 	}

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds a packet's headers, and checks what a peer claims about them. */
+/* Reads what peers send, and checks what they claim. It trusts none of it. */
 
 #include <linux/if_ether.h>
 #include <linux/in.h>
 #include <linux/ip.h>
 #include <linux/ipv6.h>
+#include <linux/minmax.h>
 #include <linux/tcp.h>
 #include <linux/udp.h>
 #include <net/ip.h>
@@ -165,4 +166,57 @@ u8 ibduo_offload_features(const struct ibduo_express_header *state)
 		return state->flags & IBDUO_EXPRESS_CSUM ?
 		       IBDUO_FEATURE_CSUM : 0;
 	}
+}
+
+/*
+ * These two take a message of @len bytes, and return false if it leaves it
+ * unclear where the next packet starts.
+ */
+bool ibduo_sequence_first(struct ibduo_sequence *sequence,
+			  const struct ibduo_express_header *state, u32 len)
+{
+	u32 length;
+
+	if (len <= IBDUO_EXPRESS_LEN)
+		return false;
+
+	len -= IBDUO_EXPRESS_LEN;
+	length = ntohl(state->length);
+	if (length < len || length > IBDUO_EXPRESS_MAX_PACKET)
+		return false;
+
+	sequence->bytes_left = length - len;
+	sequence->messages_left = IBDUO_EXPRESS_MAX_MESSAGES - 1;
+	return true;
+}
+
+bool ibduo_sequence_further(struct ibduo_sequence *sequence, u32 len)
+{
+	if (!len || len > sequence->bytes_left || !sequence->messages_left)
+		return false;
+
+	sequence->bytes_left -= len;
+	sequence->messages_left--;
+	return true;
+}
+
+/* Returns false if the reply offers less than every receiver must take. */
+bool ibduo_terms_parse(const struct ibduo_hello *hello, bool express,
+		       struct ibduo_terms *terms)
+{
+	u32 size = ntohl(hello->receive_size);
+
+	terms->message_size = size;
+	if (!express) {
+		terms->max_packet = size - IBDUO_ENCAP_LEN;
+		terms->features = 0;
+		return size >= ETH_MIN_MTU + IBDUO_ENCAP_LEN;
+	}
+
+	terms->max_packet = min(ntohl(hello->max_packet),
+				IBDUO_EXPRESS_MAX_PACKET);
+	terms->features = hello->features;
+	return hello->version == IBDUO_EXPRESS_VERSION &&
+	       size >= IBDUO_EXPRESS_MIN_MESSAGE &&
+	       terms->max_packet >= IBDUO_CONNECTED_MTU;
 }

@@ -27,8 +27,7 @@ struct ibduo_receiver {
 
 	/* The express packet that is being joined, or skipped if it has no skb. */
 	struct ibduo_packet packet;
-	u32 bytes_left;
-	u32 messages_left;
+	struct ibduo_sequence sequence;
 
 	u32 received;
 	u32 limit;

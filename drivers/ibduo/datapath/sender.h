@@ -3,15 +3,9 @@
 #define _IBDUO_SENDER_H
 
 #include "lane.h"
+#include "parse.h"
 
 struct ibduo_datapath;
-
-/* What the far end said that it takes. */
-struct ibduo_terms {
-	u32 message_size;
-	u32 max_packet;
-	u8 features;
-};
 
 /* The data path of a connection that we opened. */
 struct ibduo_sender {
