@@ -72,7 +72,8 @@ static void adapter_init(struct hcasim_adapter *adapter)
 	u32 number;
 
 	xa_init_flags(&adapter->qps, XA_FLAGS_ALLOC);
-	adapter->next_qpn = FIRST_QPN + adapter->id * QPNS_BETWEEN_ADAPTERS;
+	adapter->next_qpn = FIRST_QPN + adapter->id * QPNS_BETWEEN_ADAPTERS +
+			    adapter->profile.qpn_offset;
 	mutex_init(&adapter->attach_mutex);
 	INIT_LIST_HEAD(&adapter->attachments);
 	hcasim_pacer_init(&adapter->pacer);

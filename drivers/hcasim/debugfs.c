@@ -9,6 +9,7 @@
 #include "adapter.h"
 #include "breakage.h"
 #include "debugfs.h"
+#include "phantom.h"
 #include "qp.h"
 #include "selftest/checks.h"
 
@@ -63,7 +64,9 @@ static const struct file_operations name##_fops = {				\
 
 DEFINE_SETTING(hcasim_break);
 DEFINE_SETTING(hcasim_knob);
+DEFINE_SETTING(hcasim_phantom_arp);
 DEFINE_SETTING(hcasim_port_down);
+DEFINE_SETTING(hcasim_reregister);
 DEFINE_SHOW_ATTRIBUTE(hcasim_ledger);
 DEFINE_SHOW_ATTRIBUTE(hcasim_qps);
 DEFINE_SHOW_ATTRIBUTE(hcasim_rc_failures);
@@ -82,9 +85,11 @@ static struct dentry *create_adapter_files(struct hcasim_adapter *adapter)
 	debugfs_create_file("break", 0600, dir, adapter, &hcasim_break_fops);
 	debugfs_create_file("counters", 0400, dir, adapter, &hcasim_stats_fops);
 	debugfs_create_file("ledger", 0400, dir, &adapter->ledger, &hcasim_ledger_fops);
+	debugfs_create_file("phantom_arp", 0600, dir, adapter, &hcasim_phantom_arp_fops);
 	debugfs_create_file("qps", 0400, dir, adapter, &hcasim_qps_fops);
 	debugfs_create_file("rc_failures", 0400, dir, &adapter->rc_log,
 			    &hcasim_rc_failures_fops);
+	debugfs_create_file("reregister", 0600, dir, adapter, &hcasim_reregister_fops);
 	debugfs_create_file("vfs", 0400, dir, adapter->vfs, &hcasim_vfs_fops);
 
 	for (knob = adapter->knobs; knob < adapter->knobs + HCASIM_KNOB_COUNT; knob++)

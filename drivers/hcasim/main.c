@@ -5,6 +5,7 @@
 #include <linux/module.h>
 
 #include "debugfs.h"
+#include "sa.h"
 #include "switch.h"
 
 static int __init hcasim_init(void)
@@ -22,6 +23,7 @@ static int __init hcasim_init(void)
 static void __exit hcasim_exit(void)
 {
 	hcasim_debugfs_exit();
+	hcasim_sa_exit();
 }
 
 module_init(hcasim_init);

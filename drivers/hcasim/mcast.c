@@ -51,11 +51,24 @@ static struct attachment *find_attachment(struct hcasim_qp *qp, const union ib_g
 	return NULL;
 }
 
+static bool at_attach_limit(struct hcasim_adapter *adapter)
+{
+	u32 limit = hcasim_knob_value(&adapter->knobs[HCASIM_ATTACH_LIMIT]);
+
+	if (!limit || atomic_read(&adapter->ledger.live[HCASIM_MCAST]) < limit)
+		return false;
+	hcasim_count(adapter, fault_attach_limit);
+	return true;
+}
+
 static int add_attachment(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 {
-	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL);
+	struct attachment *attachment;
 	int err;
 
+	if (at_attach_limit(qp->adapter))
+		return -ENOMEM;
+	attachment = kmalloc(sizeof(*attachment), GFP_KERNEL);
 	if (!attachment)
 		return -ENOMEM;
 

@@ -26,6 +26,7 @@ static void port_event(struct hcasim_port *port, enum ib_event_type type)
 		.event = type,
 	};
 
+	hcasim_count(port->adapter, port_events);
 	ib_dispatch_event(&event);
 }
 
@@ -99,6 +100,27 @@ int hcasim_port_down_show(struct seq_file *seq, void *unused)
 	const struct hcasim_port *port = seq->private;
 
 	seq_puts(seq, hcasim_sma_state(&port->sma) == IB_PORT_DOWN ? "on\n" : "off\n");
+	return 0;
+}
+
+/* Only the event: unlike a new manager, the SA still knows the port's groups. */
+int hcasim_reregister_store(void *data, char *text)
+{
+	struct hcasim_adapter *adapter = data;
+	u32 number;
+
+	if (kstrtou32(text, 10, &number) || !rdma_is_port_valid(&adapter->ibdev, number)) {
+		pr_err("reregister takes the number of a port\n");
+		return -EINVAL;
+	}
+	hcasim_count(adapter, fault_reregister);
+	port_event(hcasim_port(adapter, number), IB_EVENT_CLIENT_REREGISTER);
+	return 0;
+}
+
+int hcasim_reregister_show(struct seq_file *seq, void *unused)
+{
+	seq_puts(seq, "PORT\n");
 	return 0;
 }
 

@@ -45,6 +45,8 @@ void hcasim_port_init(struct hcasim_adapter *adapter, u8 number);
 void hcasim_port_plug(struct hcasim_port *port, bool in);
 int hcasim_port_down_store(void *data, char *text);
 int hcasim_port_down_show(struct seq_file *seq, void *unused);
+int hcasim_reregister_store(void *data, char *text);
+int hcasim_reregister_show(struct seq_file *seq, void *unused);
 
 extern const struct ib_device_ops hcasim_port_ops;
 

@@ -78,6 +78,7 @@ static int set_option(struct hcasim_profile *profile, char *text)
 		{ "vectors", &profile->vectors, 1, MAX_VECTORS },
 		{ "sges", &profile->max_sge, MIN_SGE, MAX_SGE },
 		{ "srqs", &profile->max_objects[HCASIM_SRQ], 0, SZ_64K },
+		{ "qpn_offset", &profile->qpn_offset, 0, SZ_1M },
 		{ "pci_slot", &profile->pci_slot, 1, MAX_PCI_SLOT },
 	};
 	const char *name = strsep(&text, "=");
@@ -96,7 +97,8 @@ static int set_option(struct hcasim_profile *profile, char *text)
 		*options[i].field = value;
 		return 0;
 	}
-	pr_err("no option '%s': choose ports, vectors, sges, srqs or pci_slot\n", name);
+	pr_err("no option '%s': choose ports, vectors, sges, srqs, qpn_offset or pci_slot\n",
+	       name);
 	return -EINVAL;
 }
 

@@ -16,6 +16,7 @@ struct hcasim_profile {
 	u32 ports;
 	u32 vectors;
 	u32 pci_slot;
+	u32 qpn_offset;
 	u32 max_sge;
 	u32 max_wr;
 	u32 max_cqe;

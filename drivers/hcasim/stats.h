@@ -33,6 +33,13 @@ struct hcasim_stats {
 	u64 mads_sent;
 	u64 cm_mads_sent;
 	u64 cm_reqs_sent;
+	u64 sa_requests;
+	u64 sa_path_requests;
+	u64 port_events;
+	u64 phantom_arps;
+	u64 phantom_queries;
+	u64 phantom_packets;
+	u64 phantom_answers;
 	u64 tx_checksums;
 	u64 rx_checksums;
 	u64 lso_requests;
@@ -46,6 +53,12 @@ struct hcasim_stats {
 	u64 drop_mtu;
 	u64 drop_no_buffer;
 	u64 drop_sequence;
+	u64 fault_sa_silent;
+	u64 fault_sa_delay;
+	u64 fault_sa_loss;
+	u64 fault_sa_rate;
+	u64 fault_reregister;
+	u64 fault_attach_limit;
 	u64 fault_dark;
 	u64 fault_rc_gap;
 	u64 fault_rc_no_buffers;

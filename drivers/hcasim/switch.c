@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one switch. It forwards by the tables that the subnet manager writes. */
 
+#include <linux/moduleparam.h>
+
 #include "adapter.h"
+#include "phantom.h"
 #include "switch.h"
 #include "ud.h"
 
 /* Port 0 is the switch's own. */
 #define PORTS			(HCASIM_MAX_ADAPTERS * HCASIM_MAX_PORTS + 1)
 #define SWITCH_NODE		0xffff
-#define UNICAST_LIDS		4096
 #define MULTICAST_LIDS		1024
 /* A multicast entry is a port mask, split into positions of 16 ports. */
 #define PORTS_PER_POSITION	16
@@ -44,16 +46,27 @@ static struct {
 	struct hcasim_port __rcu *peers[PORTS];
 	struct hcasim_sma_port ports[PORTS];
 	struct switch_info info;
-	u8 unicast[UNICAST_LIDS];
+	u8 unicast[HCASIM_UNICAST_LIDS];
 	__be16 multicast[POSITIONS][MULTICAST_LIDS];
 } sw;
+
+/* A manager reads the size once, so it cannot be a run-time setting. */
+static unsigned int multicast_lids = MULTICAST_LIDS;
+
+static int set_multicast_lids(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, MULTICAST_LIDS);
+}
+
+module_param_call(multicast_lids, set_multicast_lids, param_get_uint, &multicast_lids, 0444);
+MODULE_PARM_DESC(multicast_lids, "Groups that the switch can forward (1 to 1024)");
 
 static u16 switch_lid(void)
 {
 	return be16_to_cpu(READ_ONCE(sw.ports[0].info.lid));
 }
 
-static struct hcasim_port *peer_at(unsigned int number)
+struct hcasim_port *hcasim_switch_port(unsigned int number)
 {
 	return number < PORTS ? rcu_dereference(sw.peers[number]) : NULL;
 }
@@ -62,9 +75,9 @@ static struct hcasim_port *peer_with_lid(u16 lid)
 {
 	struct hcasim_port *port;
 
-	if (lid >= UNICAST_LIDS)
+	if (lid >= HCASIM_UNICAST_LIDS)
 		return NULL;
-	port = peer_at(READ_ONCE(sw.unicast[lid]));
+	port = hcasim_switch_port(READ_ONCE(sw.unicast[lid]));
 	return port && hcasim_port_lid(port) == lid ? port : NULL;
 }
 
@@ -75,7 +88,7 @@ struct hcasim_port *hcasim_switch_route(struct hcasim_port *from, u16 dlid)
 	if (dlid == hcasim_port_lid(from))
 		return from;
 	port = peer_with_lid(dlid);
-	if (unlikely(!port))
+	if (unlikely(!port) && !hcasim_phantom_receive(from, dlid))
 		hcasim_count(from->adapter, drop_no_route);
 	return port;
 }
@@ -85,7 +98,7 @@ struct hcasim_port *hcasim_switch_next_member(u16 mlid, unsigned int *cursor)
 {
 	u16 entry = mlid - be16_to_cpu(IB_MULTICAST_LID_BASE);
 
-	while (entry < MULTICAST_LIDS && *cursor < PORTS) {
+	while (entry < multicast_lids && *cursor < PORTS) {
 		__be16 mask = READ_ONCE(sw.multicast[*cursor / PORTS_PER_POSITION][entry]);
 		u16 remaining = be16_to_cpu(mask) >> (*cursor % PORTS_PER_POSITION);
 		struct hcasim_port *port;
@@ -95,7 +108,7 @@ struct hcasim_port *hcasim_switch_next_member(u16 mlid, unsigned int *cursor)
 			continue;
 		}
 		*cursor += __ffs(remaining);
-		port = peer_at((*cursor)++);
+		port = hcasim_switch_port((*cursor)++);
 		if (port)
 			return port;
 	}
@@ -172,7 +185,7 @@ static void forward_directed(struct hcasim_port *from, struct ib_smp *smp)
 
 	if (ib_get_smp_direction(smp)) {
 		smp->hop_ptr = 1;
-		port = peer_at(smp->return_path[1]);
+		port = hcasim_switch_port(smp->return_path[1]);
 	} else {
 		smp->return_path[1] = from->switch_port;
 		if (smp->hop_cnt == 1) {
@@ -180,7 +193,7 @@ static void forward_directed(struct hcasim_port *from, struct ib_smp *smp)
 			return;
 		}
 		smp->hop_ptr = 2;
-		port = peer_at(smp->initial_path[2]);
+		port = hcasim_switch_port(smp->initial_path[2]);
 	}
 
 	if (port)
@@ -257,7 +270,7 @@ void hcasim_switch_init(void)
 	for (number = 0; number < PORTS; number++)
 		hcasim_sma_port_init(&sw.ports[number], hcasim_guid(SWITCH_NODE, 0), IB_MTU_4096);
 	hcasim_sma_set_state(&sw.ports[0], IB_PORT_ACTIVE);
-	sw.info.linear_cap = cpu_to_be16(UNICAST_LIDS);
-	sw.info.multicast_cap = cpu_to_be16(MULTICAST_LIDS);
+	sw.info.linear_cap = cpu_to_be16(HCASIM_UNICAST_LIDS);
+	sw.info.multicast_cap = cpu_to_be16(multicast_lids);
 	memset(sw.unicast, U8_MAX, sizeof(sw.unicast));
 }

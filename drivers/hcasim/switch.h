@@ -5,6 +5,8 @@
 #include <rdma/ib_smi.h>
 #include <rdma/ib_verbs.h>
 
+#define HCASIM_UNICAST_LIDS 4096
+
 struct hcasim_port;
 
 static inline bool hcasim_lid_is_multicast(u16 lid)
@@ -18,6 +20,7 @@ void hcasim_switch_connect(u8 number, struct hcasim_port *port);
 void hcasim_switch_send_trap(void);
 
 /* These need the RCU read lock, which keeps the ports that they find. */
+struct hcasim_port *hcasim_switch_port(unsigned int number);
 struct hcasim_port *hcasim_switch_route(struct hcasim_port *from, u16 dlid);
 struct hcasim_port *hcasim_switch_next_member(u16 mlid, unsigned int *cursor);
 void hcasim_switch_smp(struct hcasim_port *from, struct ib_smp *smp, u16 dlid);

@@ -9,6 +9,7 @@
 #include "mcast.h"
 #include "offload.h"
 #include "qp.h"
+#include "sa.h"
 #include "switch.h"
 #include "ud.h"
 
@@ -188,6 +189,10 @@ static void transmit_unicast(struct hcasim_port *from,
 		hcasim_count(port->adapter, drop_no_qp);
 		return;
 	}
+
+	if (unlikely(datagram->dest_qpn == IB_QPT_GSI) &&
+	    hcasim_sa_intercepts(from, port, datagram))
+		return;
 
 	qp = hcasim_qp_find(port, datagram->dest_qpn);
 	if (qp)
