@@ -48,6 +48,7 @@ static const char usage[] =
 	"  -p PORT      the first flow's port at both ends (default: any)\n"
 	"  -T MS        give up after this long without progress\n"
 	"  -S SEED\n"
+	"  -a           print a line for each stream as its first data arrives\n"
 	"  -O           only send, UDP at 500 writes a second unless told; needs -p\n"
 	"  -R           only receive: print a line when ready, then read -O's report\n";
 
@@ -84,7 +85,7 @@ struct stream {
 };
 
 static struct {
-	bool udp, sendfile, gro, lossy, unordered, only_send, only_receive;
+	bool udp, sendfile, gro, lossy, unordered, only_send, only_receive, announce;
 	long count, duration_ms, least, most, rate, flows, segments, window;
 	long send_buffer, port, patience_ms, seed;
 	const char *interface;
@@ -299,6 +300,8 @@ static void note_arrival(struct stream *stream)
 {
 	uint64_t time = now();
 
+	if (opt.announce && !stream->first_at)
+		dprintf(STDOUT_FILENO, "arriving\n");
 	if (stream->first_at)
 		note_longest(&stream->pause, time - stream->last_at);
 	else
@@ -535,7 +538,7 @@ static void read_options(int argc, char **argv)
 {
 	bool *flags[] = {
 		['u'] = &opt.udp, ['z'] = &opt.sendfile, ['G'] = &opt.gro,
-		['l'] = &opt.lossy, ['o'] = &opt.unordered,
+		['l'] = &opt.lossy, ['o'] = &opt.unordered, ['a'] = &opt.announce,
 		['O'] = &opt.only_send, ['R'] = &opt.only_receive,
 	};
 	long *numbers[] = {
@@ -546,7 +549,7 @@ static void read_options(int argc, char **argv)
 	};
 	int key;
 
-	while ((key = getopt(argc, argv, "uzGloORn:t:s:r:f:g:w:b:p:T:S:i:")) != -1) {
+	while ((key = getopt(argc, argv, "uzGloaORn:t:s:r:f:g:w:b:p:T:S:i:")) != -1) {
 		if (key == '?')
 			error(2, 0, "%s", usage);
 		else if (key == 'i')
