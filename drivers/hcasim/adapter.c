@@ -8,6 +8,7 @@
 
 #include "adapter.h"
 #include "ah.h"
+#include "breakage.h"
 #include "cq.h"
 #include "mcast.h"
 #include "pd.h"
@@ -92,6 +93,8 @@ static void adapter_init(struct hcasim_adapter *adapter)
 		hcasim_port_init(adapter, number);
 
 	ib_set_device_ops(ibdev, &hcasim_device_ops);
+	/* The first to set a verb keeps it. */
+	ib_set_device_ops(ibdev, &hcasim_breakage_ops);
 	ib_set_device_ops(ibdev, &hcasim_port_ops);
 	ib_set_device_ops(ibdev, &hcasim_pd_ops);
 	ib_set_device_ops(ibdev, &hcasim_ah_ops);

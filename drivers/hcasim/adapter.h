@@ -52,6 +52,15 @@ static inline struct hcasim_port *hcasim_port(struct hcasim_adapter *adapter, u3
 	return &adapter->ports[number - 1];
 }
 
+/* Ask only when about to give something up, since that is counted. */
+static inline bool hcasim_adapter_is_dead(struct hcasim_adapter *adapter)
+{
+	if (!hcasim_knob_on(&adapter->knobs[HCASIM_DEAD]))
+		return false;
+	hcasim_count(adapter, fault_dead);
+	return true;
+}
+
 /* Whether a packet that needs the link in state @least gets through. */
 static inline bool hcasim_port_passes(struct hcasim_port *port, enum ib_port_state least)
 {
@@ -59,6 +68,8 @@ static inline bool hcasim_port_passes(struct hcasim_port *port, enum ib_port_sta
 		hcasim_count(port->adapter, fault_dark);
 		return false;
 	}
+	if (hcasim_adapter_is_dead(port->adapter))
+		return false;
 	if (unlikely(hcasim_sma_state(&port->sma) < least)) {
 		hcasim_count(port->adapter, drop_link_down);
 		return false;

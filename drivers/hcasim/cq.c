@@ -4,12 +4,15 @@
 #include <linux/slab.h>
 
 #include "adapter.h"
+#include "breakage.h"
 #include "compat.h"
 #include "cq.h"
 #include "qp.h"
 
 #define MAX_OVERTAKEN		16
 #define HOLD_RECHECK_NS		NSEC_PER_MSEC
+/* A withheld completion turns up anyway if its point is not reached by then. */
+#define MAX_WITHHOLD_NS		(200 * NSEC_PER_USEC)
 /* Verbs leave the opcode of a failed request undefined. */
 #define OPCODE_POISON		0x7f
 
@@ -114,6 +117,61 @@ static void cq_notify(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 	cq_fire(cq);
 }
 
+static void cq_reveal(struct hcasim_cq *cq)
+{
+	lockdep_assert_held(&cq->lock);
+
+	if (likely(!cq->withheld))
+		return;
+	WRITE_ONCE(cq->withheld, HCASIM_RACE_NONE);
+	cq_notify(cq, cq_entry(cq, cq->head - 1));
+}
+
+static enum hrtimer_restart cq_reveal_expired(struct hrtimer *timer)
+{
+	struct hcasim_cq *cq = container_of(timer, struct hcasim_cq, reveal_timer);
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	cq_reveal(cq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return HRTIMER_NORESTART;
+}
+
+static bool cq_withhold(struct hcasim_cq *cq, struct hcasim_qp *qp)
+{
+	u32 point = hcasim_knob_value(&qp->adapter->knobs[HCASIM_RACE_POINT]);
+
+	if (likely(!point) || hcasim_qp_is_management(qp))
+		return false;
+	WRITE_ONCE(cq->withheld, point);
+	hrtimer_start(&cq->reveal_timer, MAX_WITHHOLD_NS, HRTIMER_MODE_REL);
+	return true;
+}
+
+static __always_inline void cq_reach(struct hcasim_cq *cq, enum hcasim_race_point point)
+{
+	if (likely(cq->withheld != point))
+		return;
+	hcasim_count(to_adapter(cq->ibcq.device), fault_race);
+	cq_reveal(cq);
+}
+
+void hcasim_cq_race(struct hcasim_cq *cq, enum hcasim_race_point point)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	cq_reach(cq, point);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
+/* The entries that the consumer can see. */
+static u32 cq_visible(const struct hcasim_cq *cq)
+{
+	return cq->head - cq->tail - !!cq->withheld;
+}
+
 /* Lets the newest entry overtake some of other QPs, as verbs allow. */
 static noinline void cq_shuffle(struct hcasim_cq *cq, struct hcasim_adapter *adapter)
 {
@@ -152,26 +210,36 @@ void hcasim_cq_break(struct hcasim_cq *cq)
 	spin_unlock_irq(&cq->lock);
 }
 
+/* Management QPs are spared: a dead adapter takes no more work for them anyway. */
+static bool cq_lose_completion(struct hcasim_qp *qp)
+{
+	if (hcasim_qp_is_management(qp))
+		return false;
+	if (!hcasim_knob_on(&qp->adapter->knobs[HCASIM_LOSE_COMPLETIONS]))
+		return hcasim_adapter_is_dead(qp->adapter);
+	hcasim_count(qp->adapter, fault_lost_completion);
+	return true;
+}
+
 void hcasim_cq_push(struct hcasim_cq *cq, const struct hcasim_cqe *cqe)
 {
 	struct hcasim_adapter *adapter = cqe->qp->adapter;
 
 	lockdep_assert_irqs_disabled();
 
-	if (hcasim_knob_on(&adapter->knobs[HCASIM_LOSE_COMPLETIONS]) &&
-	    !hcasim_qp_is_management(cqe->qp)) {
-		hcasim_count(adapter, fault_lost_completion);
+	if (cq_lose_completion(cqe->qp))
 		return;
-	}
 
 	spin_lock(&cq->lock);
+	cq_reveal(cq);
 	if (unlikely(cq->overrun || cq->head - cq->tail == cq->ibcq.cqe)) {
 		cq_overrun(cq, cqe->qp);
 	} else {
 		*cq_entry(cq, cq->head++) = *cqe;
 		if (hcasim_knob_on(&adapter->knobs[HCASIM_DEFERRED]))
 			cq_shuffle(cq, adapter);
-		cq_notify(cq, cqe);
+		if (!cq_withhold(cq, cqe->qp))
+			cq_notify(cq, cqe);
 	}
 	spin_unlock(&cq->lock);
 
@@ -184,7 +252,7 @@ static void cqe_free_slots(const struct hcasim_cqe *cqe)
 {
 	if (cqe->opcode == IB_WC_RECV)
 		atomic_inc(&cqe->qp->rq->free_slots);
-	else
+	else if (likely(!cqe->stale))
 		WRITE_ONCE(cqe->qp->sq.polled, cqe->sends_done);
 }
 
@@ -196,6 +264,7 @@ void hcasim_cq_purge(struct hcasim_cq *cq, const struct hcasim_qp *qp)
 	lockdep_assert_irqs_disabled();
 
 	spin_lock(&cq->lock);
+	cq_reveal(cq);
 	kept = cq->tail;
 	for (index = cq->tail; index != cq->head; index++) {
 		const struct hcasim_cqe *cqe = cq_entry(cq, index);
@@ -231,15 +300,18 @@ static int hcasim_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 {
 	struct hcasim_cq *cq = to_cq(ibcq);
 	unsigned long flags;
-	int polled;
+	int polled, ready;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	for (polled = 0; polled < budget && cq->tail != cq->head; polled++) {
+	ready = min_t(int, budget, cq_visible(cq));
+	for (polled = 0; polled < ready; polled++) {
 		const struct hcasim_cqe *cqe = cq_entry(cq, cq->tail++);
 
 		cqe_to_wc(cqe, wc++);
 		cqe_free_slots(cqe);
 	}
+	if (polled < budget)
+		cq_reach(cq, HCASIM_RACE_AFTER_POLL);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return polled;
 }
@@ -256,8 +328,10 @@ static int hcasim_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 		wanted = HCASIM_CQ_ARMED_SOLICITED;
 
 	spin_lock_irqsave(&cq->lock, flags);
+	cq_reach(cq, HCASIM_RACE_BEFORE_ARM);
 	cq->notify = max(cq->notify, wanted);
-	missed = cq->head != cq->tail;
+	missed = cq_visible(cq);
+	cq_reach(cq, HCASIM_RACE_AFTER_ARM);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return missed && (how & IB_CQ_REPORT_MISSED_EVENTS);
 }
@@ -267,6 +341,9 @@ static int hcasim_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
 	struct hcasim_cq *cq = to_cq(ibcq);
 
 	might_sleep();
+
+	if (hcasim_verb_fails(to_adapter(ibcq->device)))
+		return -EIO;
 
 	spin_lock_irq(&cq->lock);
 	cq->moderation_count = count;
@@ -298,6 +375,7 @@ static int hcasim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 
 	spin_lock_init(&cq->lock);
 	hcasim_timer_init(&cq->timer, cq_timer_expired);
+	hcasim_timer_init(&cq->reveal_timer, cq_reveal_expired);
 	hcasim_irq_init(&cq->irq, attr->comp_vector, cq_interrupt);
 	hcasim_events_init(&cq->events, event, ibcq->event_handler, ibcq->cq_context);
 
@@ -315,6 +393,7 @@ static int hcasim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	cq->notify = HCASIM_CQ_UNARMED;
 	spin_unlock_irq(&cq->lock);
 
+	hrtimer_cancel(&cq->reveal_timer);
 	hrtimer_cancel(&cq->timer);
 	hcasim_irq_sync(&cq->irq);
 	hcasim_events_sync(&cq->events);

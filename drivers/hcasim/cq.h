@@ -7,6 +7,7 @@
 
 #include "event.h"
 #include "irq.h"
+#include "knobs.h"
 #include "send.h"
 
 struct hcasim_qp;
@@ -25,6 +26,7 @@ struct hcasim_cqe {
 	u8 wc_flags;
 	u8 sl : 4;
 	u8 solicited : 1;
+	u8 stale : 1;		/* from before a reset, so it frees no slot */
 };
 
 enum hcasim_cq_notify {
@@ -48,6 +50,9 @@ struct hcasim_cq {
 	u16 moderation_us;
 	u32 moderated;
 	struct hrtimer timer;
+	/* Where the newest entry turns up, while it is out of sight. */
+	enum hcasim_race_point withheld;
+	struct hrtimer reveal_timer;
 	struct hcasim_irq irq;
 	struct hcasim_events events;
 };
@@ -71,6 +76,14 @@ static inline void hcasim_cqe_from_wqe(struct hcasim_cqe *cqe,
 void hcasim_cq_push(struct hcasim_cq *cq, const struct hcasim_cqe *cqe);
 void hcasim_cq_break(struct hcasim_cq *cq);
 void hcasim_cq_purge(struct hcasim_cq *cq, const struct hcasim_qp *qp);
+void hcasim_cq_race(struct hcasim_cq *cq, enum hcasim_race_point point);
+
+/* The consumer has come to @point, outside the CQ's own verbs. */
+static inline void hcasim_cq_pass(struct hcasim_cq *cq, enum hcasim_race_point point)
+{
+	if (unlikely(READ_ONCE(cq->withheld)))
+		hcasim_cq_race(cq, point);
+}
 
 extern const struct ib_device_ops hcasim_cq_ops;
 

@@ -63,6 +63,7 @@ static const struct file_operations name##_fops = {				\
 }
 
 DEFINE_SETTING(hcasim_break);
+DEFINE_SETTING(hcasim_hold);
 DEFINE_SETTING(hcasim_knob);
 DEFINE_SETTING(hcasim_phantom_arp);
 DEFINE_SETTING(hcasim_port_down);
@@ -84,6 +85,7 @@ static struct dentry *create_adapter_files(struct hcasim_adapter *adapter)
 	dir = debugfs_create_dir(name, root);
 	debugfs_create_file("break", 0600, dir, adapter, &hcasim_break_fops);
 	debugfs_create_file("counters", 0400, dir, adapter, &hcasim_stats_fops);
+	debugfs_create_file("hold_send", 0600, dir, adapter, &hcasim_hold_fops);
 	debugfs_create_file("ledger", 0400, dir, &adapter->ledger, &hcasim_ledger_fops);
 	debugfs_create_file("phantom_arp", 0600, dir, adapter, &hcasim_phantom_arp_fops);
 	debugfs_create_file("qps", 0400, dir, adapter, &hcasim_qps_fops);

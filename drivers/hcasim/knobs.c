@@ -28,6 +28,8 @@ static const struct hcasim_knob defaults[HCASIM_KNOB_COUNT] = {
 	[HCASIM_REFUSE_SENDS_PPM] = { .name = "refuse_sends_ppm", .max = HCASIM_PPM },
 	[HCASIM_LOSE_COMPLETIONS] = { .name = "lose_completions" },
 	[HCASIM_LOSE_INTERRUPTS] = { .name = "lose_interrupts", .max = U32_MAX },
+	[HCASIM_RACE_POINT] = { .name = "race_point", .max = HCASIM_RACE_IN_POST },
+	[HCASIM_DEAD] = { .name = "dead" },
 	[HCASIM_FAIL_VERB] = { .name = "fail_verb", .max = U32_MAX },
 };
 

@@ -27,8 +27,19 @@ enum hcasim_knob_id {
 	HCASIM_REFUSE_SENDS_PPM,
 	HCASIM_LOSE_COMPLETIONS,
 	HCASIM_LOSE_INTERRUPTS,
+	HCASIM_RACE_POINT,
+	HCASIM_DEAD,
 	HCASIM_FAIL_VERB,
 	HCASIM_KNOB_COUNT
+};
+
+/* Where in a consumer's calls the newest completion of a CQ turns up. */
+enum hcasim_race_point {
+	HCASIM_RACE_NONE,
+	HCASIM_RACE_AFTER_POLL,
+	HCASIM_RACE_BEFORE_ARM,
+	HCASIM_RACE_AFTER_ARM,
+	HCASIM_RACE_IN_POST,
 };
 
 #define HCASIM_PPM 1000000

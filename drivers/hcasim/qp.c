@@ -33,6 +33,7 @@ struct hcasim_qp *hcasim_qp_find(struct hcasim_port *port, u32 qpn)
 
 static void qp_discard_work(struct hcasim_qp *qp)
 {
+	hcasim_hold_reset(qp);
 	hcasim_pacer_remove(qp);
 	hcasim_cq_purge(to_cq(qp->ibqp.send_cq), qp);
 	hcasim_cq_purge(to_cq(qp->ibqp.recv_cq), qp);
@@ -245,6 +246,8 @@ static int hcasim_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 
 	might_sleep();
 
+	if (hcasim_verb_fails(qp->adapter))
+		return -EIO;
 	qp_snapshot(qp, attr);
 	*init = (struct ib_qp_init_attr){
 		.qp_context = ibqp->qp_context,
@@ -344,6 +347,7 @@ static int hcasim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	spin_lock_init(&qp->send_lock);
 	spin_lock_init(&qp->recv_lock);
 	INIT_LIST_HEAD(&qp->turn.node);
+	hcasim_hold_init(&qp->hold);
 	init_irq_work(&qp->break_work, qp_finish_break);
 	hcasim_events_init(&qp->events, event, ibqp->event_handler, init->qp_context);
 
@@ -386,6 +390,7 @@ static int hcasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	qp_unpublish(qp);
 	qp_modify(qp, &reset, IB_QP_STATE);
+	hcasim_hold_cancel(qp);
 	/* Expedited, since hardware does this in well under a jiffy. */
 	synchronize_rcu_expedited();
 	irq_work_sync(&qp->break_work);

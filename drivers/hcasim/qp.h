@@ -5,6 +5,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "event.h"
+#include "hold.h"
 #include "pacer.h"
 #include "port.h"
 #include "rc.h"
@@ -36,8 +37,9 @@ struct hcasim_qp {
 	u32 create_flags;
 	struct hcasim_offload *offload;
 
-	spinlock_t send_lock;	/* sq and attempt */
+	spinlock_t send_lock;	/* sq, hold and attempt */
 	struct hcasim_sq sq;
+	struct hcasim_hold hold;
 	struct hcasim_rc_attempt attempt;
 	struct hcasim_turn turn;
 

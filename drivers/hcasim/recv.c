@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "adapter.h"
+#include "breakage.h"
 #include "cq.h"
 #include "qp.h"
 #include "recv.h"
@@ -168,6 +169,11 @@ int hcasim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	unsigned long flags;
 	int err;
 
+	if (!hcasim_qp_is_management(qp) && hcasim_post_fails(qp->adapter)) {
+		*bad_wr = wr;
+		return -EIO;
+	}
+
 	spin_lock_irqsave(&qp->recv_lock, flags);
 	if (unlikely(ibqp->srq || qp->state == IB_QPS_RESET)) {
 		hcasim_count(qp->adapter, posts_refused);
@@ -188,6 +194,11 @@ static int hcasim_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *w
 	struct hcasim_srq *srq = to_srq(ibsrq);
 	unsigned long flags;
 	int err;
+
+	if (hcasim_post_fails(to_adapter(ibsrq->device))) {
+		*bad_wr = wr;
+		return -EIO;
+	}
 
 	spin_lock_irqsave(&srq->lock, flags);
 	err = rq_post(&srq->rq, ibsrq->pd, wr, bad_wr);
@@ -231,6 +242,8 @@ static int hcasim_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 
 	if (mask != IB_SRQ_LIMIT || attr->srq_limit > srq->rq.max_wr)
 		return -EINVAL;
+	if (hcasim_verb_fails(to_adapter(ibsrq->device)))
+		return -EIO;
 
 	spin_lock_irq(&srq->lock);
 	WRITE_ONCE(srq->limit, attr->srq_limit);

@@ -10,6 +10,7 @@
 
 #include "adapter.h"
 #include "ah.h"
+#include "breakage.h"
 #include "compat.h"
 #include "cq.h"
 #include "qp.h"
@@ -40,7 +41,7 @@ static void send_complete(struct hcasim_qp *qp, const struct hcasim_send_wqe *wq
 u32 hcasim_send_next(struct hcasim_qp *qp)
 {
 	struct hcasim_sq *sq = &qp->sq;
-	const struct hcasim_send_wqe *wqe = &sq->ring[sq->next & sq->mask];
+	const struct hcasim_send_wqe *wqe = hcasim_sq_oldest(sq);
 	enum ib_wc_status status = wqe->buffer.status;
 	u32 length = wqe->buffer.length;
 
@@ -50,6 +51,15 @@ u32 hcasim_send_next(struct hcasim_qp *qp)
 		sq->next++;
 		send_complete(qp, wqe, IB_WC_WR_FLUSH_ERR);
 		return 0;
+	}
+
+	if (unlikely(qp->hold.next_ms)) {
+		hcasim_hold_begin(qp);
+		return 0;
+	}
+	if (unlikely(sq->fail_next)) {
+		sq->fail_next = false;
+		status = IB_WC_LOC_QP_OP_ERR;
 	}
 
 	if (likely(status == IB_WC_SUCCESS)) {
@@ -156,6 +166,16 @@ static bool post_is_refused(struct hcasim_qp *qp)
 	return true;
 }
 
+/* The RDMA core would wait for ever for a MAD that a dead adapter had taken. */
+static bool post_fails(struct hcasim_qp *qp)
+{
+	if (likely(!hcasim_qp_is_management(qp)))
+		return hcasim_post_fails(qp->adapter);
+	if (qp->ibqp.qp_type == IB_QPT_SMI)
+		return hcasim_adapter_is_dead(qp->adapter);
+	return hcasim_verb_fails(qp->adapter);
+}
+
 static int post_one(struct hcasim_qp *qp, const struct ib_send_wr *wr)
 {
 	struct hcasim_sq *sq = &qp->sq;
@@ -191,12 +211,19 @@ int hcasim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	u32 posted = 0;
 	int err = 0;
 
+	if (post_fails(qp)) {
+		*bad_wr = wr;
+		return -EIO;
+	}
+	hcasim_cq_pass(to_cq(ibqp->send_cq), HCASIM_RACE_IN_POST);
+
 	spin_lock_irqsave(&qp->send_lock, flags);
 	for (; wr; wr = wr->next, posted++) {
 		err = post_one(qp, wr);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			hcasim_count(qp->adapter, posts_refused);
+			hcasim_count_add(qp->adapter, chains_cut, posted > 0);
 			break;
 		}
 	}

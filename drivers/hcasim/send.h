@@ -46,12 +46,19 @@ struct hcasim_sq {
 	u32 max_sge;
 	bool signal_all;
 	bool waiting;		/* for the timer, before the next try */
+	bool held;		/* by a fault, which not even an error cuts short */
+	bool fail_next;
 	struct hrtimer timer;
 };
 
 static inline bool hcasim_sq_ready(const struct hcasim_sq *sq)
 {
-	return sq->next != sq->head && !sq->waiting;
+	return sq->next != sq->head && !sq->waiting && !sq->held;
+}
+
+static inline struct hcasim_send_wqe *hcasim_sq_oldest(const struct hcasim_sq *sq)
+{
+	return &sq->ring[sq->next & sq->mask];
 }
 
 int hcasim_sq_init(struct hcasim_sq *sq, const struct ib_qp_init_attr *init);

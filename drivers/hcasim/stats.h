@@ -14,6 +14,7 @@ struct hcasim_stats {
 	u64 recv_posts;
 	u64 recv_requests;
 	u64 posts_refused;
+	u64 chains_cut;
 	u64 send_completions;
 	u64 recv_completions;
 	u64 error_completions;
@@ -69,6 +70,12 @@ struct hcasim_stats {
 	u64 fault_break;
 	u64 fault_verb;
 	u64 fault_send_refused;
+	u64 fault_race;
+	u64 fault_dead;
+	u64 fault_held_send;
+	u64 held_sends_read;
+	u64 held_sends_changed;
+	u64 stale_completions;
 	u64 fault_lost_completion;
 	u64 fault_lost_interrupt;
 };
