@@ -3,11 +3,9 @@
 #ifndef _PROPERTY_H
 #define _PROPERTY_H
 
-#include <linux/types.h>
+#include <random.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
 
 struct property {
 	const char *name;
@@ -16,7 +14,6 @@ struct property {
 	u32 cases;
 };
 
-static u64 random_state;
 static bool has_failed;
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
@@ -27,31 +24,6 @@ static inline bool check(bool holds, const char *text, int line)
 		printf("# line %d: expected %s\n", line, text);
 	has_failed |= !holds;
 	return holds;
-}
-
-static inline u32 random_u32(void)
-{
-	random_state = random_state * 6364136223846793005 + 1442695040888963407;
-	return random_state >> 32;
-}
-
-/* Both ends are included. */
-static inline u32 uniform(u32 least, u32 most)
-{
-	return least + random_u32() % ((u64)most - least + 1);
-}
-
-static inline bool one_in(u32 cases)
-{
-	return !uniform(0, cases - 1);
-}
-
-/* Like uniform(), but often at either end, where the mistakes are. */
-static inline u32 between(u32 least, u32 most)
-{
-	if (one_in(4))
-		return one_in(2) ? least : most;
-	return uniform(least, most);
 }
 
 static inline int run_properties(const struct property *properties, size_t count)

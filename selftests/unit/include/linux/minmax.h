@@ -6,6 +6,7 @@
 
 #define min(a, b)		SHIM_PICK(a, <, b)
 #define max(a, b)		SHIM_PICK(a, >, b)
+#define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 
 #endif
