@@ -5,3 +5,5 @@ export CONFIG_HCASIM ?= m
 
 obj-$(CONFIG_IBDUO) += drivers/ibduo/
 obj-$(CONFIG_HCASIM) += drivers/hcasim/
+# For the test guests only: selftests/guest/build turns it on.
+obj-$(CONFIG_BADPEER) += drivers/badpeer/
