@@ -104,7 +104,7 @@ truncated()
 oversized()
 {
 	costs 'rx_drop_recv_error == 1 && conn_protocol_errors == 1 && drops == 1' \
-		peer 'closed && !delivered' "$1" frame:80000 close
+		peer 'accepted && closed && !delivered' "$1" frame:80000 close
 }
 
 above_the_offer()
@@ -148,7 +148,7 @@ lies()
 out_of_step()
 {
 	costs 'rx_drop_malformed == 1 && drops == 1 && conn_protocol_errors == 1' \
-		peer 'closed && !delivered' express "$@" close
+		peer 'accepted && closed && !delivered' express "$@" close
 }
 
 sequences()
@@ -195,7 +195,7 @@ false_grants()
 
 no_grant()
 {
-	costs 'conn_stalled == 1' peer 'closed' by_express grant:0 provoke:100 close
+	costs 'conn_stalled == 1' peer 'accepted && closed' by_express grant:0 provoke:100 close
 }
 
 # false_reply TRANSPORT SETTING

@@ -133,7 +133,8 @@ static void await_close(u32 unused)
 	const size_t meant = sizeof(struct ibduo_goodbye);
 	struct badpeer_call call = new_call(0);
 
-	if (ioctl(channel.fd, BADPEER_AWAIT_CLOSE, &call))
+	/* If the data overtook the confirmation, the CM closes with a rejection. */
+	if (ioctl(channel.fd, BADPEER_AWAIT_CLOSE, &call) && errno != ECONNREFUSED)
 		return;
 	closed++;
 	stale += !all_are(message + meant, call.len - meant, 0);
