@@ -4,6 +4,7 @@
 #include <linux/module.h>
 
 #include "iface/devlink.h"
+#include "iface/ethernet.h"
 #include "iface/rtnl.h"
 
 static int __init ibduo_init(void)
@@ -24,13 +25,21 @@ static int __init ibduo_init(void)
 	if (err)
 		goto exit_owners;
 
-	err = ib_register_client(&ibduo_client);
+	err = register_netdevice_notifier(&ibduo_ethernet_notifier);
 	if (err)
 		goto unregister_kind;
+
+	ibduo_announce_init();
+	err = ib_register_client(&ibduo_client);
+	if (err)
+		goto unregister_notifiers;
 	return 0;
 
-unregister_kind:
+unregister_notifiers:
 	ibduo_devlinks_exit();
+	ibduo_announce_exit();
+	unregister_netdevice_notifier(&ibduo_ethernet_notifier);
+unregister_kind:
 	rtnl_link_unregister(&ibduo_link_ops);
 exit_owners:
 	ibduo_owners_exit();
@@ -41,6 +50,8 @@ static void __exit ibduo_exit(void)
 {
 	ib_unregister_client(&ibduo_client);
 	ibduo_devlinks_exit();
+	ibduo_announce_exit();
+	unregister_netdevice_notifier(&ibduo_ethernet_notifier);
 	rtnl_link_unregister(&ibduo_link_ops);
 	ibduo_owners_exit();
 }

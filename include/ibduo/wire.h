@@ -39,6 +39,13 @@ struct ibduo_hard_header {
 #define IBDUO_SERVICE_ILLUMOS	0x0100000000000000ULL
 #define IBDUO_SERVICE_EXPRESS	0x100064756f000000ULL
 
+/* On RoCE, these stand in for what a subnet manager would hand out. */
+#define IBDUO_ROCE_PKEY		0xffff
+#define IBDUO_ROCE_QKEY		0x0b1b
+/* Over IPv4, groups are folded into 239.192.0.0/14. */
+#define IBDUO_ROCE_GROUP_BASE	0xefc00000
+#define IBDUO_ROCE_GROUP_BITS	18
+
 #define IBDUO_EXPRESS_VERSION		1
 /* Messages that a sender may post before its first grant. */
 #define IBDUO_EXPRESS_BASE_WINDOW	4U

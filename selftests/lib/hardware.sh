@@ -72,7 +72,7 @@ has_carrier()
 # hardware_host HOST PARENT: with as many queues as the test's guest has CPUs.
 hardware_host()
 {
-	[[ $(on_machine "$1" ethtool -i "$2") == 'driver: ibduo'$'\n'* ]] ||
+	[[ $(on_machine "$1" ethtool -i "$2") != *ib_ipoib* ]] ||
 		fail "$2 of host $1 is not an ibduo interface" || return
 	on_machine "$1" ip netns add "h$1" || return
 	hardware_hosts+=("$1")
@@ -81,12 +81,8 @@ hardware_host()
 		in_net "$1" ip link set selftest name ib0 &&
 		in_net "$1" sysctl -q net.ipv6.conf.ib0.accept_dad=0 &&
 		in_net "$1" ethtool -L ib0 combined "$GUEST_CPUS" &&
-		in_net "$1" ip -batch - <<-EOF && wait_until "$SUBNET_PATIENCE" has_carrier "$1"
-			link set lo up
-			address add $NET4$1/24 dev ib0
-			address add $NET6$1/64 dev ib0 nodad
-			link set ib0 up
-		EOF
+		host_address "$1" | in_net "$1" ip -batch - &&
+		wait_until "$SUBNET_PATIENCE" has_carrier "$1"
 }
 
 # Any further host is for the cases that need the simulator.

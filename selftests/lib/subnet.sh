@@ -368,6 +368,13 @@ host_set_mode()
 	[[ $2 != connected ]] || echo 65520 >"$interface/mtu"
 }
 
+# host_address HOST: prints the commands for "ip -batch" that raise its ib0.
+host_address()
+{
+	printf '%s\n' "link set lo up" "address add $NET4$1/24 dev ib0" \
+		"address add $NET6$1/64 dev ib0 nodad" "link set ib0 up"
+}
+
 # host_attach HOST DRIVER [MODE]: like host_up, but does not wait for carrier.
 host_attach()
 {
@@ -377,12 +384,7 @@ host_attach()
 		host_create "$1" && ip link set "$interface" netns "h$1" name ib0 || return
 	subnet_host_drivers[$1]=$2
 	[[ ! ${3-} ]] || host_set_mode "$1" "$3" || return
-	ip -netns "h$1" -batch - <<-EOF
-		link set lo up
-		address add $NET4$1/24 dev ib0
-		address add $NET6$1/64 dev ib0 nodad
-		link set ib0 up
-	EOF
+	host_address "$1" | ip -netns "h$1" -batch -
 }
 
 # host_up HOST DRIVER [datagram|connected]

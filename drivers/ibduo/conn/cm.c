@@ -8,6 +8,8 @@
 
 /* Requests that wait for the owner. The sender repeats any that we ignore. */
 #define IBDUO_MAX_REQUESTS 256
+/* A minute. The CM remembers a closed connection for twice what its peer asks. */
+#define IBDUO_MAX_LIFETIME 24
 
 static __be64 ibduo_cm_service_id(enum ibduo_service_id id, u32 qpn)
 {
@@ -83,10 +85,15 @@ static bool ibduo_cm_is_for_us(const struct ibduo_datapath *dp,
 			       const struct ib_cm_req_event_param *request)
 {
 	const struct sa_path_rec *path = request->primary_path;
+	const struct ibduo_identity *own = dp->env.identity;
+
+	/* On RoCE, the GID entry tells one VLAN from another. */
+	if (own->source && own->source != request->ppath_sgid_attr)
+		return false;
 
 	return request->port == dp->env.port_num &&
-	       ibduo_same_partition(be16_to_cpu(path->pkey), dp->pkey) &&
-	       ibduo_same_partition(request->bth_pkey, dp->pkey);
+	       ibduo_same_partition(be16_to_cpu(path->pkey), own->pkey) &&
+	       ibduo_same_partition(request->bth_pkey, own->pkey);
 }
 
 /* Destroying the listener waits for this, so the service stays as it is. */
@@ -99,7 +106,8 @@ static int ibduo_cm_requested(struct ib_cm_id *id,
 	bool express, room;
 
 	if (event->event != IB_CM_REQ_RECEIVED ||
-	    request->qp_type != IB_QPT_RC || request->alternate_path) {
+	    request->qp_type != IB_QPT_RC || request->alternate_path ||
+	    request->primary_path->packet_life_time > IBDUO_MAX_LIFETIME) {
 		ibduo_count(service->dp->env.events, IBDUO_CONN_PROTOCOL_ERRORS);
 		return -EINVAL;
 	}
@@ -187,8 +195,8 @@ static u8 ibduo_cm_lifetime(const struct ibduo_service *service, u8 fabric)
 {
 	u32 cap = ibduo_tunable(service, IBDUO_PACKET_LIFETIME_US);
 
-	/* One more than this has to fit an ACK timeout. */
-	return min_t(u8, fabric, cap ? ibduo_time_code(cap) : 30);
+	return min_t(u8, fabric, cap ? ibduo_time_code(cap) :
+				       IBDUO_MAX_LIFETIME);
 }
 
 int ibduo_cm_request(struct ibduo_conn *conn,
@@ -199,6 +207,7 @@ int ibduo_cm_request(struct ibduo_conn *conn,
 	struct sa_path_rec path = *fabric_path;
 	struct ib_cm_req_param request = {
 		.primary_path = &path,
+		.ppath_sgid_attr = service->dp->env.identity->source,
 		.service_id = ibduo_cm_service_id(conn->service_id,
 						  ibduo_addr_qpn(&conn->remote)),
 		.qp_num = conn->endpoint->qp->qp_num,
@@ -262,7 +271,7 @@ static int ibduo_cm_move_qp(struct ibduo_conn *conn, enum ib_qp_state state,
 	if (state == IB_QPS_INIT) {
 		/* The CM would allow remote writes. */
 		attr.qp_access_flags = 0;
-		attr.pkey_index = service->pkey_index;
+		attr.pkey_index = service->dp->env.identity->pkey_index;
 	} else if (state == IB_QPS_RTR) {
 		if (conn->receiver)
 			attr.rq_psn = receive_psn;

@@ -14,6 +14,8 @@
 /* Some providers never raise the last-WQE event. */
 #define IBDUO_LAST_WQE_TIMEOUT		(HZ / 10)
 #define IBDUO_FLUSH_TIMEOUT		HZ
+/* A link that stops holds RTNL, and loses its CQs anyway. */
+#define IBDUO_STOP_TIMEOUT		(HZ / 50)
 /* An owner that was busy elsewhere must not blame the adapter. */
 #define IBDUO_FLUSH_POLLS		16
 
@@ -358,13 +360,19 @@ static void ibduo_conn_destroy(struct ibduo_conn *conn, bool drained)
 	kfree(conn);
 }
 
+static bool ibduo_conn_gives_up(struct ibduo_conn *conn, unsigned long time)
+{
+	return ibduo_conn_lasted(conn, conn->service->running ?
+				 time : IBDUO_STOP_TIMEOUT);
+}
+
 static void ibduo_conn_step_draining(struct ibduo_conn *conn)
 {
 	if (!conn->started) {
 		ibduo_conn_destroy(conn, true);
 	} else if (!conn->endpoint->qp->srq ||
 		   READ_ONCE(conn->endpoint->last_wqe_reached) ||
-		   ibduo_conn_lasted(conn, IBDUO_LAST_WQE_TIMEOUT)) {
+		   ibduo_conn_gives_up(conn, IBDUO_LAST_WQE_TIMEOUT)) {
 		ibduo_endpoint_post_marker(conn->endpoint);
 		ibduo_conn_set_state(conn, IBDUO_CONN_FLUSHING);
 	}
@@ -379,7 +387,7 @@ static void ibduo_conn_step_flushing(struct ibduo_conn *conn)
 
 	if (drained || !ibduo_poller_cq(conn->endpoint->poller) ||
 	    (++conn->flush_polls > IBDUO_FLUSH_POLLS &&
-	     ibduo_conn_lasted(conn, IBDUO_FLUSH_TIMEOUT))) {
+	     ibduo_conn_gives_up(conn, IBDUO_FLUSH_TIMEOUT))) {
 		ibduo_conn_destroy(conn, drained);
 		return;
 	}
@@ -402,6 +410,11 @@ static enum ibduo_conn_end ibduo_conn_bad_news(const struct ibduo_conn *conn)
 
 	if (conn->state == IBDUO_CONN_NEW || conn->state > IBDUO_CONN_CLOSING)
 		return IBDUO_END_NONE;
+	/* An event may overtake the completion that says what went wrong. */
+	if (READ_ONCE(conn->endpoint->fault) == IBDUO_FAULT_LOCAL) {
+		ibduo_poller_pause(conn->endpoint->poller);
+		ibduo_poller_resume(conn->endpoint->poller);
+	}
 	return READ_ONCE(conn->news.end) ?:
 	       ends[READ_ONCE(conn->endpoint->fault)];
 }

@@ -10,7 +10,7 @@
 /* A connection that was used this recently does not give way to another. */
 #define IBDUO_EVICT_IDLE (2 * HZ)
 
-void ibduo_conn_table_init(struct ibduo_conn_table *table)
+void ibduo_conn_table_init(struct ibduo_conn_table *table, bool lossy)
 {
 	static const u32 defaults[IBDUO_TUNABLES] = {
 		[IBDUO_RNR_TIMER_US] = 320,
@@ -23,6 +23,8 @@ void ibduo_conn_table_init(struct ibduo_conn_table *table)
 	};
 
 	memcpy(table->tunables, defaults, sizeof(defaults));
+	if (lossy)
+		table->tunables[IBDUO_PACKET_LIFETIME_US] = 20000;
 	INIT_LIST_HEAD(&table->conns);
 }
 
@@ -137,17 +139,16 @@ void ibduo_service_init(struct ibduo_service *service, struct ibduo_owner *owner
 }
 
 /* If this fails, the caller stops the service. */
-int ibduo_service_start(struct ibduo_service *service, u16 pkey_index)
+int ibduo_service_start(struct ibduo_service *service)
 {
 	service->running = true;
-	service->pkey_index = pkey_index;
 	return ibduo_cm_listen(service, IBDUO_LISTEN_LINUX) ?:
 	       ibduo_cm_listen(service, IBDUO_LISTEN_ILLUMOS) ?:
 	       service->express ? ibduo_cm_listen(service, IBDUO_LISTEN_EXPRESS) :
 				  0;
 }
 
-/* Returns once every connection is gone, which a dead adapter delays 1 s. */
+/* Returns once every connection is gone. */
 void ibduo_service_stop(struct ibduo_service *service)
 {
 	struct ibduo_conn *conn, *next;

@@ -15,6 +15,8 @@ enum ibduo_tunable {
 	IBDUO_CONNECT_TIMEOUT_MS,
 	IBDUO_STALL_TIMEOUT_MS,
 	IBDUO_MAX_CONNECTIONS,
+	/* Only RoCE ports have this one. */
+	IBDUO_TRAFFIC_CLASS,
 	IBDUO_TUNABLES
 };
 
@@ -43,7 +45,6 @@ struct ibduo_service {
 	bool connected_mode;
 
 	bool running;
-	u16 pkey_index;
 	struct ib_cm_id *listeners[IBDUO_LISTENERS];
 	struct list_head conns;
 	struct list_head dialers;
@@ -53,7 +54,7 @@ struct ibduo_service {
 	unsigned int nr_requests;
 };
 
-void ibduo_conn_table_init(struct ibduo_conn_table *table);
+void ibduo_conn_table_init(struct ibduo_conn_table *table, bool lossy);
 bool ibduo_conn_table_make_room(struct ibduo_conn_table *table, bool obliged);
 void ibduo_conn_table_tune(struct ibduo_conn_table *table,
 			   enum ibduo_tunable tunable, u32 value);
@@ -61,7 +62,7 @@ void ibduo_conn_table_tune(struct ibduo_conn_table *table,
 void ibduo_service_init(struct ibduo_service *service, struct ibduo_owner *owner,
 			struct ibduo_conn_table *table,
 			struct ibduo_datapath *dp);
-int ibduo_service_start(struct ibduo_service *service, u16 pkey_index);
+int ibduo_service_start(struct ibduo_service *service);
 void ibduo_service_stop(struct ibduo_service *service);
 int ibduo_service_set_express(struct ibduo_service *service, bool express);
 void ibduo_service_set_mode(struct ibduo_service *service, bool connected);

@@ -18,6 +18,8 @@ struct ibduo_ah *ibduo_ah_create(struct ibduo_datagram *datagram,
 		return ERR_CAST(handle);
 	}
 	ah->handle = handle;
+	if (attr->type == RDMA_AH_ATTR_TYPE_ROCE)
+		memcpy(ah->mac, attr->roce.dmac, sizeof(ah->mac));
 	ah->last_send = READ_ONCE(datagram->ring.tail) - 1;
 	return ah;
 }

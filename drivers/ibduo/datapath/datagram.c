@@ -2,6 +2,8 @@
 /* The datagram QP: its life and its completions. */
 
 #include <linux/log2.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
 
 #include "datapath.h"
 
@@ -35,31 +37,41 @@ static int ibduo_datagram_poll_tx(struct napi_struct *napi, int budget)
 	return ibduo_reaper_finish(&datagram->reaper, done, budget, NULL);
 }
 
+/* A RoCE port hands a group's packets to its members on every VLAN. */
+static bool ibduo_datagram_is_stray(const struct ibduo_identity *own,
+				    const struct ib_wc *wc)
+{
+	bool tagged = wc->wc_flags & IB_WC_WITH_VLAN &&
+		      wc->vlan_id < VLAN_VID_MASK;
+
+	return own->vlan != (tagged ? wc->vlan_id : 0);
+}
+
 /* Returns PACKET_LOOPBACK for our own multicast, which may come back to us. */
 static u8 ibduo_datagram_type(struct ibduo_datagram *datagram,
 			      const struct ib_wc *wc, union ib_gid *source)
 {
-	const struct ibduo_addr *broadcast;
-	const struct ib_grh *grh;
-	u8 type;
+	const struct ibduo_identity *own = datagram->env->identity;
+	union ib_gid dest;
 
 	if (!(wc->wc_flags & IB_WC_GRH))
 		return PACKET_HOST;
+	if (ibduo_datagram_is_stray(own, wc)) {
+		ibduo_count(datagram->env->events, IBDUO_RX_OTHER_VLAN);
+		return PACKET_OTHERHOST;
+	}
 
-	broadcast = (const struct ibduo_addr *)datagram->env->dev->broadcast;
-	grh = ibduo_pool_open_grh(ibduo_wc_buffer(wc));
-	*source = grh->sgid;
-	if (!ibduo_gid_is_multicast(grh->dgid.raw))
-		type = PACKET_HOST;
-	else if (wc->src_qp == datagram->qpn &&
-		 !memcmp(source, &datagram->gid, sizeof(*source)))
-		type = PACKET_LOOPBACK;
-	else if (!memcmp(&grh->dgid, broadcast->gid, sizeof(grh->dgid)))
-		type = PACKET_BROADCAST;
-	else
-		type = PACKET_MULTICAST;
+	ib_get_gids_from_rdma_hdr(ibduo_pool_open_grh(ibduo_wc_buffer(wc)),
+				  datagram->network, source, &dest);
 	ibduo_pool_close_grh(ibduo_wc_buffer(wc));
-	return type;
+
+	if (!rdma_is_multicast_addr((struct in6_addr *)&dest))
+		return PACKET_HOST;
+	if (wc->src_qp == datagram->qpn &&
+	    !memcmp(source, &own->gid, sizeof(*source)))
+		return PACKET_LOOPBACK;
+	return memcmp(&dest, &own->broadcast, sizeof(dest)) ? PACKET_MULTICAST :
+							      PACKET_BROADCAST;
 }
 
 static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
@@ -73,7 +85,7 @@ static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
 	u8 type;
 
 	type = ibduo_datagram_type(datagram, wc, &source);
-	if (type == PACKET_LOOPBACK ||
+	if (type == PACKET_LOOPBACK || type == PACKET_OTHERHOST ||
 	    !ibduo_rx_frame(&datagram->rx, &packet, ibduo_wc_buffer(wc),
 			    wc->byte_len - sizeof(struct ib_grh)))
 		return;
@@ -326,13 +338,13 @@ int ibduo_datagram_repair(struct ibduo_datagram *datagram)
 	return ibduo_datagram_create_qp(datagram);
 }
 
-static int ibduo_datagram_raise(struct ibduo_datagram *datagram, u16 pkey_index)
+static int ibduo_datagram_raise(struct ibduo_datagram *datagram)
 {
 	struct ib_qp *qp = datagram->endpoint.qp;
 	struct ib_qp_attr attr = {
 		.qp_state = IB_QPS_INIT,
 		.port_num = datagram->env->port_num,
-		.pkey_index = pkey_index,
+		.pkey_index = datagram->env->identity->pkey_index,
 		.qkey = datagram->env->qkey,
 	};
 	int err;
@@ -354,9 +366,9 @@ static int ibduo_datagram_raise(struct ibduo_datagram *datagram, u16 pkey_index)
 }
 
 /* Also brings the QP back from any error, under the same number. */
-int ibduo_datagram_start(struct ibduo_datagram *datagram, u16 pkey_index,
-			 const union ib_gid *gid)
+int ibduo_datagram_start(struct ibduo_datagram *datagram)
 {
+	const struct ib_gid_attr *source = datagram->env->identity->source;
 	struct ibduo_rx *rx = &datagram->rx;
 	int err;
 
@@ -365,12 +377,13 @@ int ibduo_datagram_start(struct ibduo_datagram *datagram, u16 pkey_index,
 		return err;
 
 	ibduo_poller_pause(&rx->poller);
-	datagram->gid = *gid;
+	datagram->network = source ? rdma_gid_attr_network_type(source) :
+				     RDMA_NETWORK_IB;
 	err = ibduo_pages_create(&rx->pages, datagram->env, &rx->poller.napi,
 				 false);
 	if (!err) {
 		datagram->live = true;
-		err = ibduo_datagram_raise(datagram, pkey_index);
+		err = ibduo_datagram_raise(datagram);
 	}
 	if (err)
 		ibduo_datagram_halt(datagram);

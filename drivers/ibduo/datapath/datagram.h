@@ -8,6 +8,8 @@
 
 struct ibduo_ah {
 	struct ib_ah *handle;
+	/* On RoCE. Not every provider can be asked for it. */
+	u8 mac[ETH_ALEN];
 	/* Under the ring's producer lock. */
 	u32 last_send;
 	struct list_head retired;
@@ -32,7 +34,7 @@ struct ibduo_datagram {
 	bool adapter_lso;
 	/* The adapter may hold buffers. */
 	bool live;
-	union ib_gid gid;
+	enum rdma_network_type network;
 	struct list_head retired_ahs;
 
 	spinlock_t producer_lock;	/* all queues post to the one ring */
@@ -51,8 +53,7 @@ void ibduo_datagram_init(struct ibduo_datagram *datagram, struct ibduo_env *env,
 int ibduo_datagram_create(struct ibduo_datagram *datagram,
 			  const struct ibduo_datagram_sizes *sizes);
 void ibduo_datagram_destroy(struct ibduo_datagram *datagram);
-int ibduo_datagram_start(struct ibduo_datagram *datagram, u16 pkey_index,
-			 const union ib_gid *gid);
+int ibduo_datagram_start(struct ibduo_datagram *datagram);
 int ibduo_datagram_halt(struct ibduo_datagram *datagram);
 bool ibduo_datagram_is_lost(const struct ibduo_datagram *datagram);
 int ibduo_datagram_repair(struct ibduo_datagram *datagram);

@@ -45,7 +45,7 @@ static void ibduo_datapath_init_queue(struct ibduo_datapath *dp,
 	lane->adapter_offloads = datagram->adapter_lso;
 }
 
-/* The caller has filled in the identity in @dp->env. */
+/* The caller has filled in the pointers and the port in @dp->env. */
 int ibduo_datapath_create(struct ibduo_datapath *dp,
 			  const struct ibduo_datagram_sizes *sizes,
 			  void (*run_peer)(struct ibduo_task *task))

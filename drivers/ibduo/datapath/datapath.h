@@ -24,7 +24,6 @@ struct ibduo_datapath {
 
 	/* Published by the owner. */
 	bool sending;
-	u16 pkey;
 	enum ibduo_dial_policy dial_policy;
 
 	struct ibduo_peers peers;

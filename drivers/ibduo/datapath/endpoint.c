@@ -4,13 +4,18 @@
 #include "endpoint.h"
 #include "owner.h"
 
-/* Keeps the first fault, since the later ones follow from it. */
+/* Keeps the first fault that names a cause, since the others follow from it. */
 void ibduo_endpoint_fail(struct ibduo_endpoint *endpoint,
 			 enum ibduo_fault fault)
 {
-	if (!READ_ONCE(endpoint->fault) &&
-	    !cmpxchg(&endpoint->fault, IBDUO_FAULT_NONE, fault))
-		ibduo_task_wake(endpoint->task);
+	enum ibduo_fault known = READ_ONCE(endpoint->fault);
+
+	while (known != fault && (!known || known == IBDUO_FAULT_LOCAL)) {
+		if (try_cmpxchg(&endpoint->fault, &known, fault)) {
+			ibduo_task_wake(endpoint->task);
+			return;
+		}
+	}
 }
 
 void ibduo_endpoint_fail_wc(struct ibduo_endpoint *endpoint,

@@ -17,12 +17,26 @@ struct ibduo_moderation {
 	bool adaptive;
 };
 
+/* Who we are on the fabric. It changes only while the link is off it. */
+struct ibduo_identity {
+	union ib_gid gid;
+	/* The broadcast group, as packets name it. */
+	union ib_gid broadcast;
+	u16 pkey;
+	u16 pkey_index;
+	/* The rest is for RoCE, and zero elsewhere. @source is a reference. */
+	u16 vlan;
+	u16 mtu;
+	const struct ib_gid_attr *source;
+};
+
 /* What every part of one interface's data path reads, and the owner writes. */
 struct ibduo_env {
 	struct net_device *dev;
 	struct ib_device *ibdev;
 	struct ib_pd *pd;
 	u32 port_num;
+	const struct ibduo_identity *identity;
 	struct ibduo_events __percpu *events;
 	/* Woken when the datagram QP or any CQ breaks. */
 	struct ibduo_task *link_task;

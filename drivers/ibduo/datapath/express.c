@@ -9,6 +9,8 @@
 #define IBDUO_WINDOW_BUSY	(HZ / 25)
 /* It lapses to the base size if that takes longer than this. */
 #define IBDUO_WINDOW_IDLE	(HZ / 2)
+/* The memory that one queue's unfinished packets may hold. */
+#define IBDUO_UNFINISHED_BYTES	SZ_32M
 
 static struct ibduo_env *ibduo_express_env(struct ibduo_receiver *receiver)
 {
@@ -77,12 +79,41 @@ static bool ibduo_express_further(struct ibduo_receiver *receiver,
 	return true;
 }
 
+/* Brings the queue's sum up to date with this receiver's packet. */
+static void ibduo_express_account(struct ibduo_receiver *receiver)
+{
+	struct ibduo_receivers *receivers = receiver->receivers;
+	const struct sk_buff *skb = receiver->packet.skb;
+	u32 bytes = skb ? skb->truesize : 0;
+
+	if (likely(bytes == receiver->unfinished_bytes))
+		return;
+
+	if (!bytes)
+		list_del(&receiver->unfinished);
+	else if (!receiver->unfinished_bytes)
+		list_add_tail(&receiver->unfinished, &receivers->unfinished);
+	receivers->unfinished_bytes += bytes - receiver->unfinished_bytes;
+	receiver->unfinished_bytes = bytes;
+}
+
 static void ibduo_express_drop(struct ibduo_receiver *receiver,
 			       enum ibduo_event why)
 {
 	ibduo_drop(ibduo_express_env(receiver)->events, receiver->packet.skb,
 		   why);
 	receiver->packet.skb = NULL;
+	ibduo_express_account(receiver);
+}
+
+/* The oldest packet goes first, so that one who never finishes is the loser. */
+static void ibduo_express_shed(struct ibduo_receivers *receivers)
+{
+	while (unlikely(receivers->unfinished_bytes > IBDUO_UNFINISHED_BYTES))
+		ibduo_express_drop(list_first_entry(&receivers->unfinished,
+						    struct ibduo_receiver,
+						    unfinished),
+				   IBDUO_RX_DROP_INCOMPLETE);
 }
 
 void ibduo_express_receive(struct ibduo_receiver *receiver,
@@ -106,6 +137,9 @@ void ibduo_express_receive(struct ibduo_receiver *receiver,
 		ibduo_rx_deliver(&receiver->receivers->rx, &receiver->packet,
 				 IBDUO_EXPRESS);
 	}
+
+	ibduo_express_account(receiver);
+	ibduo_express_shed(receiver->receivers);
 }
 
 /* Base windows share a bounded stock, with one to spare for overdrafts. */

@@ -41,7 +41,7 @@ static void ibduo_peer_key(struct ibduo_addr *key, struct ibduo_datapath *dp,
 	/* Senders may not know the partition, or remember an earlier one. */
 	if (ibduo_gid_is_multicast(key->gid)) {
 		ibduo_addr_set_qpn(key, IBDUO_MULTICAST_QPN);
-		ibduo_mgid_set_pkey(key->gid, dp->pkey);
+		ibduo_mgid_set_pkey(key->gid, dp->env.identity->pkey);
 	}
 }
 

@@ -66,7 +66,20 @@ static void ibduo_poller_interrupt(struct ib_cq *cq, void *context)
 	ibduo_count(poller->env->events, poller->transmit ?
 		    IBDUO_TX_INTERRUPTS : IBDUO_RX_INTERRUPTS);
 	WRITE_ONCE(poller->interrupts, poller->interrupts + 1);
-	napi_schedule(&poller->napi);
+
+	/*
+	 * Nothing would run a softirq that a task raises, and we cannot run it
+	 * here, where a software adapter holds its CQ's lock.
+	 */
+	if (unlikely(!irq_count()))
+		irq_work_queue(&poller->relay);
+	else
+		napi_schedule(&poller->napi);
+}
+
+static void ibduo_poller_relay(struct irq_work *work)
+{
+	napi_schedule(&container_of(work, struct ibduo_poller, relay)->napi);
 }
 
 /* The owner then ends whatever uses the CQ, and replaces it. */
@@ -97,6 +110,7 @@ void ibduo_poller_init(struct ibduo_poller *poller, struct ibduo_env *env,
 	poller->env = env;
 	poller->pauses = 1;
 	poller->transmit = transmit;
+	init_irq_work(&poller->relay, ibduo_poller_relay);
 	timer_setup(&poller->retry, ibduo_poller_timer, 0);
 	INIT_WORK(&poller->dim.work, ibduo_poller_adapt);
 	if (transmit)
@@ -159,6 +173,7 @@ void ibduo_poller_destroy_cq(struct ibduo_poller *poller)
 	if (!poller->transmit)
 		synchronize_rcu_expedited();
 	ib_destroy_cq(cq);
+	irq_work_sync(&poller->relay);
 	kfree(poller->wcs);
 	WRITE_ONCE(poller->broken, false);
 }

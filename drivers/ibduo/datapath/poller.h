@@ -3,6 +3,7 @@
 #define _IBDUO_POLLER_H
 
 #include <linux/dim.h>
+#include <linux/irq_work.h>
 #include <trace/events/ibduo.h>
 
 #include "env.h"
@@ -25,6 +26,7 @@ struct ibduo_poller {
 	/* The CQ failed, or may hold entries of a dead QP. It is polled no more. */
 	bool broken;
 	u16 interrupts;
+	struct irq_work relay;
 	struct timer_list retry;
 	struct dim dim;
 };

@@ -205,7 +205,7 @@ void ibduo_pool_recycle(struct ibduo_buffer *buffer)
 		ibduo_pool_refill(pool, GFP_ATOMIC);
 }
 
-const struct ib_grh *ibduo_pool_open_grh(struct ibduo_buffer *buffer)
+const union rdma_network_hdr *ibduo_pool_open_grh(struct ibduo_buffer *buffer)
 {
 	ib_dma_sync_single_for_cpu(buffer->pool->rx->poller.env->ibdev,
 				   buffer->sges[0].addr, sizeof(struct ib_grh),

@@ -44,7 +44,7 @@ void ibduo_pool_reclaim(struct ibduo_pool *pool);
 void ibduo_pool_follow_load(struct ibduo_pool *pool, unsigned int idle_target);
 bool ibduo_pool_refill(struct ibduo_pool *pool, gfp_t gfp);
 void ibduo_pool_recycle(struct ibduo_buffer *buffer);
-const struct ib_grh *ibduo_pool_open_grh(struct ibduo_buffer *buffer);
+const union rdma_network_hdr *ibduo_pool_open_grh(struct ibduo_buffer *buffer);
 void ibduo_pool_close_grh(struct ibduo_buffer *buffer);
 
 static inline struct ibduo_buffer *ibduo_wc_buffer(const struct ib_wc *wc)

@@ -83,6 +83,7 @@ void ibduo_receivers_init(struct ibduo_receivers *receivers,
 			  struct ibduo_env *env, unsigned int queue)
 {
 	INIT_LIST_HEAD(&receivers->holders);
+	INIT_LIST_HEAD(&receivers->unfinished);
 	receivers->next_lapse = jiffies;
 	ibduo_rx_init(&receivers->rx, env, queue, ibduo_receivers_poll);
 }
@@ -171,6 +172,12 @@ static struct ibduo_pool *ibduo_receivers_new_srq(struct ibduo_rx *rx)
 	return pool;
 }
 
+/* rxe never gives back an SRQ buffer that a broken connection half filled. */
+static bool ibduo_receivers_can_share(const struct ib_device *ibdev)
+{
+	return ibdev->attrs.max_srq && ibdev->ops.driver_id != RDMA_DRIVER_RXE;
+}
+
 static struct ibduo_pool *ibduo_receivers_pool(struct ibduo_receivers *receivers,
 					       enum ibduo_transport transport)
 {
@@ -179,7 +186,7 @@ static struct ibduo_pool *ibduo_receivers_pool(struct ibduo_receivers *receivers
 	struct ibduo_rx *rx = &receivers->rx;
 	const struct ib_device_attr *caps = &rx->poller.env->ibdev->attrs;
 
-	if (!caps->max_srq)
+	if (!ibduo_receivers_can_share(rx->poller.env->ibdev))
 		return ibduo_receivers_new_pool(rx, min3(IBDUO_PRIVATE_BUFFERS,
 							 (u32)caps->max_qp_wr,
 							 (u32)caps->max_cqe / 32),

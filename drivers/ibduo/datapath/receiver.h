@@ -16,6 +16,9 @@ struct ibduo_receivers {
 	/* Receivers whose window is above the base size. The NAPI's. */
 	struct list_head holders;
 	unsigned long next_lapse;
+	/* Receivers that are in the middle of a packet, oldest first. */
+	struct list_head unfinished;
+	u32 unfinished_bytes;
 };
 
 /* The data path of a connection that we accepted. It belongs to the NAPI. */
@@ -28,6 +31,8 @@ struct ibduo_receiver {
 	/* The express packet that is being joined, or skipped if it has no skb. */
 	struct ibduo_packet packet;
 	struct ibduo_sequence sequence;
+	struct list_head unfinished;
+	u32 unfinished_bytes;
 
 	u32 received;
 	u32 limit;

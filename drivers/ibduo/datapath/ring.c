@@ -224,10 +224,14 @@ static void ibduo_ring_doorbell(struct ibduo_ring *ring)
 		return;
 
 	do {
+		const struct ib_send_wr *from = first;
+
 		ibduo_count(ring->env->events, IBDUO_TX_DOORBELLS);
-		err = ib_post_send(endpoint->qp, first, &first);
+		err = ib_post_send(endpoint->qp, from, &first);
 		trace_ibduo_post_send(endpoint->qp, ring->batch->nr_requests,
 				      err);
+		if (unlikely(first != from))
+			tries = IBDUO_POST_TRIES;
 	} while (unlikely(err) && --tries);
 
 	if (unlikely(err))

@@ -127,7 +127,8 @@ bool ibduo_rx_frame(struct ibduo_rx *rx, struct ibduo_packet *packet,
 {
 	const struct ibduo_encap *encap;
 
-	if (unlikely(len <= IBDUO_ENCAP_LEN || len > buffer->capacity)) {
+	if (unlikely(len <= IBDUO_ENCAP_LEN || len > buffer->capacity ||
+		     len > IBDUO_ENCAP_LEN + IBDUO_CONNECTED_MTU)) {
 		ibduo_drop(rx->poller.env->events, NULL,
 			   IBDUO_RX_DROP_MALFORMED);
 		return false;

@@ -51,6 +51,32 @@ static bool ibduo_tx_is_resolution(const struct sk_buff *skb)
 				   ibduo_hard_header(skb)->encap.protocol);
 }
 
+/* Soft-RoCE routes its packets like any others, so ours could come back. */
+static bool ibduo_tx_is_own_frame(const struct ibduo_identity *own,
+				  const struct sk_buff *skb)
+{
+	__be16 protocol = ibduo_hard_header(skb)->encap.protocol;
+	const void *packet = skb->data + IBDUO_HARD_LEN;
+	const struct ipv6hdr *ip6 = packet;
+	const struct iphdr *ip = packet;
+	struct ibduo_headers headers;
+	const struct udphdr *udp;
+	struct in6_addr source;
+
+	headers = ibduo_parse(packet, skb_headlen(skb) - IBDUO_HARD_LEN,
+			      protocol);
+	udp = packet + headers.transport;
+	if (headers.protocol != IPPROTO_UDP ||
+	    udp->dest != htons(ROCE_V2_UDP_DPORT))
+		return false;
+
+	if (protocol == htons(ETH_P_IP))
+		ipv6_addr_set_v4mapped(ip->saddr, &source);
+	else
+		source = ip6->saddr;
+	return !memcmp(&source, &own->gid, sizeof(source));
+}
+
 static bool ibduo_tx_fits_mtu(const struct sk_buff *skb, u32 mtu)
 {
 	if (skb_is_gso(skb))
@@ -100,6 +126,12 @@ static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 		ibduo_drop(dp->env.events, skb, IBDUO_TX_DROP_NO_LINK);
 		return;
 	}
+	if (dp->env.identity->source &&
+	    unlikely(ibduo_tx_is_own_frame(dp->env.identity, skb))) {
+		ibduo_drop(dp->env.events, skb, IBDUO_TX_DROP_LOOP);
+		return;
+	}
+
 	peer = ibduo_peer_get(dp, dest);
 	if (IS_ERR(peer)) {
 		ibduo_drop(dp->env.events, skb, PTR_ERR(peer) == -ENOSPC ?

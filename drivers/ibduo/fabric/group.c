@@ -3,146 +3,27 @@
 
 #include "group.h"
 
-#define IBDUO_JOIN_FULL			BIT(0)
-#define IBDUO_JOIN_SEND_ONLY_OLD	BIT(2)
-#define IBDUO_JOIN_SEND_ONLY		BIT(3)
-
-#define IBDUO_JOIN_MASK (IB_SA_MCMEMBER_REC_MGID | \
-			 IB_SA_MCMEMBER_REC_PORT_GID | \
-			 IB_SA_MCMEMBER_REC_PKEY | \
-			 IB_SA_MCMEMBER_REC_JOIN_STATE)
-/* With these, the administrator creates a group that does not exist yet. */
-#define IBDUO_CREATE_MASK (IB_SA_MCMEMBER_REC_QKEY | \
-			   IB_SA_MCMEMBER_REC_MTU_SELECTOR | \
-			   IB_SA_MCMEMBER_REC_MTU | \
-			   IB_SA_MCMEMBER_REC_TRAFFIC_CLASS | \
-			   IB_SA_MCMEMBER_REC_RATE_SELECTOR | \
-			   IB_SA_MCMEMBER_REC_RATE | \
-			   IB_SA_MCMEMBER_REC_SL | \
-			   IB_SA_MCMEMBER_REC_FLOW_LABEL | \
-			   IB_SA_MCMEMBER_REC_HOP_LIMIT)
-
-static int ibduo_group_answered(int status, struct ib_sa_multicast *membership)
+int ibduo_group_attach(struct ibduo_link *link, union ib_gid *gid, u16 lid)
 {
-	ibduo_route_answer(membership->context, status, &membership->rec,
-			   sizeof(membership->rec));
-	return 0;
-}
+	int err = ib_attach_mcast(link->dp.datagram.endpoint.qp, gid, lid);
 
-static u8 ibduo_group_join_state(const struct ibduo_route *route)
-{
-	if (route->member)
-		return IBDUO_JOIN_FULL;
-	/* An old manager refuses the first kind. */
-	return route->refusals % 2 ? IBDUO_JOIN_SEND_ONLY_OLD :
-				     IBDUO_JOIN_SEND_ONLY;
-}
-
-static int ibduo_group_ask(struct ibduo_route *route)
-{
-	ib_sa_comp_mask mask = IBDUO_JOIN_MASK;
-	struct ibduo_link *link = route->link;
-	struct ib_sa_mcmember_rec wanted = {};
-	struct ibduo_port *port = link->port;
-
-	if (route != link->broadcast) {
-		wanted = link->broadcast->record.group;
-		wanted.mtu_selector = IB_SA_EQ;
-		wanted.rate_selector = IB_SA_EQ;
-		wanted.mlid = 0;
-		mask |= IBDUO_CREATE_MASK;
-	}
-	wanted.mgid = route->gid;
-	wanted.port_gid = link->identity.gid;
-	wanted.pkey = cpu_to_be16(link->identity.pkey);
-	wanted.join_state = ibduo_group_join_state(route);
-
-	ibduo_count(link->dp.env.events, IBDUO_SA_JOINS);
-	route->membership = ib_sa_join_multicast(&port->sa.client, port->ibdev,
-						 port->num, &wanted, mask,
-						 GFP_KERNEL,
-						 ibduo_group_answered, route);
-	return PTR_ERR_OR_ZERO(route->membership);
-}
-
-static void ibduo_group_withdraw(struct ibduo_route *route)
-{
-	ib_sa_free_multicast(route->membership);
-}
-
-static struct ib_qp *ibduo_group_qp(const struct ibduo_route *route)
-{
-	return route->link->dp.datagram.endpoint.qp;
-}
-
-static void ibduo_group_detach(struct ibduo_route *route)
-{
-	if (route->attached)
-		ib_detach_mcast(ibduo_group_qp(route), &route->gid,
-				be16_to_cpu(route->record.group.mlid));
-	route->attached = false;
-}
-
-static int ibduo_group_attach(struct ibduo_route *route)
-{
-	struct ibduo_env *env = &route->link->dp.env;
-	int err;
-
-	err = ib_attach_mcast(ibduo_group_qp(route), &route->gid,
-			      be16_to_cpu(route->record.group.mlid));
-	route->attached = !err;
 	if (!err)
 		return 0;
 
-	ibduo_count(env->events, IBDUO_GROUP_FAILURES);
-	if (!route->failures && net_ratelimit())
-		netdev_warn(env->dev, "adapter cannot receive group %pI6c: %pe\n",
-			    &route->gid, ERR_PTR(err));
+	ibduo_count(link->dp.env.events, IBDUO_GROUP_FAILURES);
+	if (!link->attach_refused && net_ratelimit())
+		netdev_warn(link->dp.env.dev, "adapter cannot receive group %pI6c: %pe\n",
+			    gid, ERR_PTR(err));
+	link->attach_refused = true;
 	/* Whatever the provider called it, the manager did not refuse. */
 	return -ENOSPC;
 }
 
-static bool ibduo_group_same(const struct ib_sa_mcmember_rec *a,
-			     const struct ib_sa_mcmember_rec *b)
+void ibduo_group_detach(struct ibduo_link *link, union ib_gid *gid, u16 lid)
 {
-	return a->mlid == b->mlid && a->sl == b->sl && a->mtu == b->mtu &&
-	       a->rate == b->rate && a->traffic_class == b->traffic_class &&
-	       a->flow_label == b->flow_label && a->hop_limit == b->hop_limit;
+	ib_detach_mcast(link->dp.datagram.endpoint.qp, gid, lid);
+	link->attach_refused = false;
 }
-
-static int ibduo_group_apply(struct ibduo_route *route,
-			     const union ibduo_route_record *answer)
-{
-	struct ib_sa_mcmember_rec group = answer->group;
-	struct ibduo_port *port = route->link->port;
-	int mtu = rdma_mtu_enum_to_int(port->ibdev, port->num, group.mtu);
-	struct rdma_ah_attr attr;
-	int err;
-
-	if (mtu < 0 || mtu > ibduo_port_max_mtu(port))
-		return -EMSGSIZE;
-
-	if (!route->ah || !ibduo_group_same(&route->record.group, &group)) {
-		/* The core shares one record among all of a port's GIDs. */
-		group.port_gid = route->link->identity.gid;
-		err = ib_init_ah_from_mcmember(port->ibdev, port->num, &group,
-					       NULL, IB_GID_TYPE_IB, &attr) ?:
-		      ibduo_route_publish(route, &attr, mtu);
-		if (err)
-			return err;
-		ibduo_group_detach(route);
-	}
-	route->record.group = group;
-	return route->member && !route->attached ? ibduo_group_attach(route) : 0;
-}
-
-const struct ibduo_route_ops ibduo_group_ops = {
-	.kind = "group",
-	.ask = ibduo_group_ask,
-	.withdraw = ibduo_group_withdraw,
-	.apply = ibduo_group_apply,
-	.revoke = ibduo_group_detach,
-};
 
 /* RFC 4391, section 4: link-local scope, and the signature of IPv4. */
 void ibduo_group_broadcast_gid(union ib_gid *gid, u16 pkey)
@@ -205,7 +86,8 @@ static bool ibduo_group_is_taken(struct ibduo_link *link, union ib_gid *gid)
 {
 	struct ib_sa_mcmember_rec record;
 
-	return link->umcast && !ibduo_route_find(link, gid) &&
+	return link->umcast && link->fabric == &ibduo_subnet &&
+	       !ibduo_route_find(link, gid) &&
 	       !ib_sa_get_mcmember_rec(link->port->ibdev, link->port->num, gid,
 				       &record);
 }

@@ -9,56 +9,38 @@
 #define IBDUO_START_RETRY	(HZ / 2)
 #define IBDUO_REVIVAL_GAP	(HZ / 20)
 
-static const struct {
-	const char *name;
-	const char *explanation;
-} ibduo_link_states[] = {
-	[IBDUO_LINK_DOWN] = { "down", "the interface is down" },
-	[IBDUO_LINK_ADAPTER_FAILED] = {
-		"adapter-failed", "the adapter reported a fatal error"
-	},
-	[IBDUO_LINK_PORT_DOWN] = {
-		"port-down", "the port has no physical link"
-	},
-	[IBDUO_LINK_NO_MANAGER] = {
-		"no-manager", "no subnet manager has activated the port"
-	},
-	[IBDUO_LINK_NO_PKEY] = {
-		"no-pkey", "the P_Key is not in the port's table"
-	},
-	[IBDUO_LINK_NO_GID] = {
-		"no-gid", "the GUID in the address is not one of the port's"
-	},
-	[IBDUO_LINK_STARTING] = {
-		"starting", "the adapter or memory failed us, and we are retrying"
-	},
-	[IBDUO_LINK_JOINING] = { "joining", "joining the broadcast group" },
-	[IBDUO_LINK_UP] = { "up", "up" },
-};
-
 const char *ibduo_link_state_name(enum ibduo_link_state state)
 {
-	return ibduo_link_states[state].name;
+	static const char * const names[] = {
+		[IBDUO_LINK_DOWN] = "down",
+		[IBDUO_LINK_ADAPTER_FAILED] = "adapter-failed",
+		[IBDUO_LINK_PORT_DOWN] = "port-down",
+		[IBDUO_LINK_NO_MANAGER] = "no-manager",
+		[IBDUO_LINK_NO_PKEY] = "no-pkey",
+		[IBDUO_LINK_NO_GID] = "no-gid",
+		[IBDUO_LINK_STARTING] = "starting",
+		[IBDUO_LINK_JOINING] = "joining",
+		[IBDUO_LINK_UP] = "up",
+	};
+
+	return names[state];
 }
 
 /* Why there is no carrier, for people. */
 const char *ibduo_link_explain(const struct ibduo_link *link)
 {
-	switch (link->state == IBDUO_LINK_JOINING ? link->broadcast->error : 0) {
-	case 0:
-		return ibduo_link_states[link->state].explanation;
-	case -EINVAL:
-		return "the broadcast group is missing, or its MTU or rate is above the port's";
-	case -EMSGSIZE:
-		return "the broadcast group's MTU is above the port's";
-	case -ENOSPC:
+	if (link->state == IBDUO_LINK_DOWN)
+		return "the interface is down";
+	if (link->state == IBDUO_LINK_ADAPTER_FAILED)
+		return "the adapter reported a fatal error";
+	if (link->state == IBDUO_LINK_JOINING && !link->broadcast->error)
+		return "joining the broadcast group";
+	if (link->state == IBDUO_LINK_JOINING &&
+	    link->broadcast->error == -ENOSPC)
 		return "the adapter cannot receive another multicast group";
-	case -ETIMEDOUT:
-	case -EAGAIN:
-		return "the subnet administrator does not answer";
-	default:
-		return ibduo_link_states[IBDUO_LINK_STARTING].explanation;
-	}
+
+	return link->fabric->explain(link) ?:
+	       "the adapter or memory failed us, and we are retrying";
 }
 
 static void ibduo_link_leave_fabric(struct ibduo_link *link)
@@ -109,58 +91,43 @@ static void ibduo_link_fail(struct ibduo_link *link, int err)
 	ibduo_link_restart(link);
 }
 
-/* Returns what keeps the link off the fabric, or IBDUO_LINK_STARTING. */
+/* Learns who we are. Returns the furthest that the link can get for now. */
 static enum ibduo_link_state ibduo_link_identify(struct ibduo_link *link,
 						 struct ibduo_identity *identity)
 {
-	struct ibduo_port *port = link->port;
-	const struct ib_gid_attr *entry;
+	enum ibduo_link_state possible;
 
-	identity->gid = port->gid;
-	if (link->wanted_guid)
-		identity->gid.global.interface_id = link->wanted_guid;
-	identity->pkey = link->wanted_pkey ?: port->default_pkey;
-	identity->pkey_index = 0;
+	/* Identities are compared whole. */
+	memset(identity, 0, sizeof(*identity));
+	possible = link->fabric->identify(link, identity);
 
 	if (!link->enabled)
 		return IBDUO_LINK_DOWN;
-	if (READ_ONCE(port->failed))
-		return IBDUO_LINK_ADAPTER_FAILED;
-	if (port->attr.state <= IB_PORT_DOWN)
-		return IBDUO_LINK_PORT_DOWN;
-	if (port->attr.state < IB_PORT_ACTIVE)
-		return IBDUO_LINK_NO_MANAGER;
-	if (identity->pkey == IBDUO_PKEY_FULL_MEMBER ||
-	    ib_find_cached_pkey(port->ibdev, port->num, identity->pkey,
-				&identity->pkey_index))
-		return IBDUO_LINK_NO_PKEY;
-
-	entry = rdma_find_gid_by_port(port->ibdev, &identity->gid,
-				      IB_GID_TYPE_IB, port->num, NULL);
-	if (IS_ERR(entry))
-		return IBDUO_LINK_NO_GID;
-	rdma_put_gid_attr(entry);
-	return IBDUO_LINK_STARTING;
+	return READ_ONCE(link->port->failed) ? IBDUO_LINK_ADAPTER_FAILED :
+					       possible;
 }
 
+static void ibduo_identity_put(const struct ibduo_identity *identity)
+{
+	if (identity->source)
+		rdma_put_gid_attr(identity->source);
+}
+
+/* Consumes @identity. */
 static void ibduo_link_adopt(struct ibduo_link *link,
 			     const struct ibduo_identity *identity)
 {
-	if (!memcmp(&identity->gid, &link->identity.gid, sizeof(identity->gid)) &&
-	    identity->pkey == link->identity.pkey &&
-	    identity->pkey_index == link->identity.pkey_index)
+	if (!memcmp(identity, &link->identity, sizeof(*identity))) {
+		ibduo_identity_put(identity);
 		return;
-	ibduo_link_restart(link);
-	link->identity = *identity;
-	link->dp.pkey = identity->pkey;
-	schedule_work(link->port->publish);
-}
+	}
 
-static int ibduo_link_start_datagram(struct ibduo_link *link)
-{
-	return ibduo_datagram_start(&link->dp.datagram,
-				    link->identity.pkey_index,
-				    &link->identity.gid);
+	ibduo_link_restart(link);
+	ibduo_identity_put(&link->identity);
+	memcpy(&link->identity, identity, sizeof(*identity));
+	if (identity->mtu)
+		WRITE_ONCE(link->group_mtu, identity->mtu);
+	schedule_work(link->port->publish);
 }
 
 static int ibduo_link_join(struct ibduo_link *link)
@@ -169,7 +136,7 @@ static int ibduo_link_join(struct ibduo_link *link)
 		return 0;
 	ibduo_link_set_state(link, IBDUO_LINK_JOINING);
 	return ibduo_datagram_repair(&link->dp.datagram) ?:
-	       ibduo_link_start_datagram(link) ?:
+	       ibduo_datagram_start(&link->dp.datagram) ?:
 	       ibduo_group_join_broadcast(link);
 }
 
@@ -184,12 +151,12 @@ static int ibduo_link_go_up(struct ibduo_link *link)
 
 	err = ibduo_datagram_set_qkey(&link->dp.datagram,
 				      ibduo_link_broadcast_qkey(link)) ?:
-	      ibduo_service_start(&link->service, link->identity.pkey_index);
+	      ibduo_service_start(&link->service);
 	if (err)
 		return err;
 
 	link->error = 0;
-	link->group_mtu = link->broadcast->mtu + IBDUO_ENCAP_LEN;
+	WRITE_ONCE(link->group_mtu, link->broadcast->mtu + IBDUO_ENCAP_LEN);
 	link->next_round = jiffies;
 	WRITE_ONCE(link->groups_changed, true);
 	ibduo_datapath_set_sending(&link->dp, true);
@@ -234,7 +201,7 @@ static int ibduo_link_revive(struct ibduo_link *link)
 	ibduo_count(link->dp.env.events, IBDUO_DATAGRAM_RESTARTS);
 	link->last_revival = jiffies;
 	link->next_round = jiffies;
-	return ibduo_link_start_datagram(link);
+	return ibduo_datagram_start(&link->dp.datagram);
 }
 
 static int ibduo_link_maintain(struct ibduo_link *link)
@@ -260,6 +227,8 @@ static int ibduo_link_maintain(struct ibduo_link *link)
 		link->next_round = jiffies;
 	}
 	ibduo_link_sync_groups(link);
+	if (xchg(&link->paths_changed, false))
+		ibduo_routes_refresh(&link->routes);
 
 	if (ibduo_task_due(&link->task, link->next_round)) {
 		link->next_round = jiffies + IBDUO_ROUND_PERIOD;
@@ -280,10 +249,6 @@ void ibduo_link_review(struct ibduo_link *link)
 	if (possible != IBDUO_LINK_STARTING || link->state < possible)
 		ibduo_link_set_state(link, possible);
 	ibduo_link_adopt(link, &identity);
-
-	/* No event tells when a cable is plugged in and no manager answers. */
-	if (link->state == IBDUO_LINK_PORT_DOWN)
-		ibduo_task_wake_at(&link->port->task, jiffies + HZ);
 
 	if (link->state == IBDUO_LINK_STARTING)
 		err = ibduo_link_join(link);
@@ -328,7 +293,7 @@ void ibduo_link_disable(struct ibduo_link *link)
 	ibduo_datapath_close(&link->dp);
 }
 
-/* The caller has set the wanted P_Key and GUID, and holds RTNL too. */
+/* The caller has set the wanted P_Key, GUID and underlay, and holds RTNL too. */
 int ibduo_link_create(struct ibduo_link *link, struct ibduo_port *port,
 		      struct net_device *dev)
 {
@@ -344,13 +309,14 @@ int ibduo_link_create(struct ibduo_link *link, struct ibduo_port *port,
 
 	ibduo_assert_owner(&port->owner);
 	link->port = port;
-	link->group_mtu = sizes.port_mtu;
+	link->fabric = link->underlay.dev ? &ibduo_roce : &ibduo_subnet;
 	ibduo_task_init(&link->task, &port->owner, ibduo_link_run);
 	link->dp.env = (struct ibduo_env) {
 		.dev = dev,
 		.ibdev = port->ibdev,
 		.pd = port->pd,
 		.port_num = port->num,
+		.identity = &link->identity,
 		.link_task = &link->task,
 	};
 
@@ -366,7 +332,9 @@ int ibduo_link_create(struct ibduo_link *link, struct ibduo_port *port,
 			   &link->dp);
 	ibduo_link_tune(link);
 	ibduo_link_identify(link, &link->identity);
-	link->dp.pkey = link->identity.pkey;
+	link->group_mtu = link->identity.mtu ?: sizes.port_mtu;
+	if (link->underlay.dev)
+		ibduo_underlay_init(&link->underlay);
 	list_add_tail_rcu(&link->node, &port->links);
 	port->nr_links++;
 	return 0;
@@ -377,6 +345,9 @@ void ibduo_link_destroy(struct ibduo_link *link)
 {
 	list_del_rcu(&link->node);
 	link->port->nr_links--;
+	if (link->underlay.dev)
+		ibduo_underlay_exit(&link->underlay);
+	ibduo_identity_put(&link->identity);
 	ibduo_datapath_destroy(&link->dp);
 	ibduo_routes_exit(&link->routes);
 	ibduo_task_cancel(&link->task);

@@ -4,6 +4,7 @@
 
 #include "port.h"
 #include "route.h"
+#include "underlay.h"
 
 /* Up to IBDUO_LINK_JOINING, each is a reason why there is no carrier. */
 enum ibduo_link_state {
@@ -19,17 +20,26 @@ enum ibduo_link_state {
 	IBDUO_LINK_UP,
 };
 
-/* Who we are on the fabric. If any of it changes, the link starts over. */
-struct ibduo_identity {
-	union ib_gid gid;
-	u16 pkey;
-	u16 pkey_index;
+/* All that differs between InfiniBand and RoCE. */
+struct ibduo_fabric {
+	const struct ibduo_route_ops *path;
+	const struct ibduo_route_ops *group;
+	/* Returns what keeps the link off the fabric, or IBDUO_LINK_STARTING. */
+	enum ibduo_link_state (*identify)(struct ibduo_link *link,
+					  struct ibduo_identity *identity);
+	/* Why the link is stuck in its state, if the fabric knows best. */
+	const char *(*explain)(const struct ibduo_link *link);
 };
+
+extern const struct ibduo_fabric ibduo_subnet;
+extern const struct ibduo_fabric ibduo_roce;
 
 /* One interface's presence on the fabric. The owner's, except where noted. */
 struct ibduo_link {
 	struct ibduo_datapath dp;
 	struct ibduo_port *port;
+	const struct ibduo_fabric *fabric;
+	struct ibduo_underlay underlay;
 	struct list_head node;
 	struct ibduo_task task;
 
@@ -49,9 +59,13 @@ struct ibduo_link {
 	/* The broadcast group's. It outlasts the membership. */
 	u32 group_mtu;
 	struct ibduo_route *broadcast;
+	/* The adapter is known to be full of groups. */
+	bool attach_refused;
 	/* The stack's list has changed. Set in any context. */
 	bool groups_changed;
 
+	/* Some path is out of date. Set in any context. */
+	bool paths_changed;
 	struct ibduo_routes routes;
 	struct ibduo_service service;
 };

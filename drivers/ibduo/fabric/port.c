@@ -10,22 +10,39 @@
 			   BIT(IB_EVENT_SM_CHANGE) | \
 			   BIT(IB_EVENT_CLIENT_REREGISTER))
 
+/* Without the owner lock, since this may take RTNL, or wait for firmware. */
 static int ibduo_port_read(struct ibduo_port *port)
 {
 	struct ib_port_attr attr;
-	union ib_gid gid;
-	u16 pkey;
 	int err;
 
-	err = ib_query_port(port->ibdev, port->num, &attr) ?:
-	      rdma_query_gid(port->ibdev, port->num, 0, &gid) ?:
-	      ib_get_cached_pkey(port->ibdev, port->num, 0, &pkey);
+	err = ib_query_port(port->ibdev, port->num, &attr);
 	if (err)
 		return err;
+
+	ibduo_owner_lock(&port->owner);
 	port->attr = attr;
-	port->gid = gid;
-	port->default_pkey = pkey | IBDUO_PKEY_FULL_MEMBER;
+	ibduo_owner_unlock(&port->owner);
 	return 0;
+}
+
+static void ibduo_port_query(struct work_struct *work)
+{
+	struct ibduo_port *port = container_of(work, typeof(*port), query.work);
+
+	if (ibduo_port_read(port))
+		schedule_delayed_work(&port->query, HZ);
+	ibduo_task_wake(&port->task);
+}
+
+/* These fail only for an empty entry, and then the last one stays. */
+static void ibduo_port_read_tables(struct ibduo_port *port)
+{
+	u16 pkey;
+
+	rdma_query_gid(port->ibdev, port->num, 0, &port->gid);
+	if (!ib_get_cached_pkey(port->ibdev, port->num, 0, &pkey))
+		port->default_pkey = pkey | IBDUO_PKEY_FULL_MEMBER;
 }
 
 static void ibduo_port_run(struct ibduo_task *task)
@@ -34,8 +51,7 @@ static void ibduo_port_run(struct ibduo_task *task)
 	unsigned long events = xchg(&port->events, 0);
 	struct ibduo_link *link;
 
-	if (ibduo_port_read(port))
-		ibduo_task_wake_at(task, jiffies + HZ);
+	ibduo_port_read_tables(port);
 
 	list_for_each_entry(link, &port->links, node) {
 		/* The port may be back already, but what it knew is gone. */
@@ -60,7 +76,11 @@ static void ibduo_port_event(struct ib_event_handler *handler,
 		WRITE_ONCE(port->failed, false);
 
 	set_bit(event->event, &port->events);
-	ibduo_task_wake(&port->task);
+	ibduo_port_changed(port);
+	/* These stop traffic, so they do not wait for the adapter's answer. */
+	if (event->event == IB_EVENT_DEVICE_FATAL ||
+	    event->event == IB_EVENT_PKEY_CHANGE)
+		ibduo_task_wake(&port->task);
 }
 
 int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
@@ -79,13 +99,15 @@ int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
 	ibduo_owner_init(&port->owner);
 	ibduo_task_init(&port->task, &port->owner, ibduo_port_run);
 	ibduo_sa_init(&port->sa);
-	ibduo_conn_table_init(&port->conns);
+	ibduo_conn_table_init(&port->conns, ibduo_port_is_roce(port));
+	INIT_DELAYED_WORK(&port->query, ibduo_port_query);
 	INIT_IB_EVENT_HANDLER(&port->handler, ibdev, ibduo_port_event);
 	ib_register_event_handler(&port->handler);
 
 	ibduo_owner_lock(&port->owner);
-	err = ibduo_port_read(port);
+	ibduo_port_read_tables(port);
 	ibduo_owner_unlock(&port->owner);
+	err = ibduo_port_read(port);
 	if (err)
 		ibduo_port_exit(port);
 	return err;
@@ -95,6 +117,7 @@ int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
 void ibduo_port_exit(struct ibduo_port *port)
 {
 	ib_unregister_event_handler(&port->handler);
+	cancel_delayed_work_sync(&port->query);
 	ibduo_owner_lock(&port->owner);
 	ibduo_task_cancel(&port->task);
 	ibduo_owner_unlock(&port->owner);
@@ -110,12 +133,30 @@ void ibduo_port_tune(struct ibduo_port *port, enum ibduo_tunable tunable,
 
 	ibduo_assert_owner(&port->owner);
 	ibduo_conn_table_tune(&port->conns, tunable, value);
-	list_for_each_entry(link, &port->links, node)
+	list_for_each_entry(link, &port->links, node) {
 		ibduo_link_tune(link);
+		if (tunable == IBDUO_TRAFFIC_CLASS)
+			ibduo_routes_ask_all(&link->routes);
+	}
 }
 
 /* The longest datagram that the port could carry, with its encapsulation. */
 u32 ibduo_port_max_mtu(struct ibduo_port *port)
 {
 	return rdma_mtu_from_attr(port->ibdev, port->num, &port->attr);
+}
+
+/* Returns SPEED_UNKNOWN, the highest value, if the adapter does not say. */
+u32 ibduo_port_mbps(const struct ibduo_port *port)
+{
+	/* Mb/s of one lane, by the bit that is set: SDR, DDR and so on. */
+	static const u32 lane_rates[] = {
+		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000
+	};
+	int lanes = ib_width_enum_to_int(port->attr.active_width);
+	unsigned int kind = fls(port->attr.active_speed) - 1;
+
+	if (lanes < 0 || kind >= ARRAY_SIZE(lane_rates))
+		return SPEED_UNKNOWN;
+	return lane_rates[kind] * lanes;
 }

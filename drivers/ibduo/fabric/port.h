@@ -5,7 +5,7 @@
 #include "conn/service.h"
 #include "sa.h"
 
-/* One InfiniBand port, shared by a parent interface and its children. */
+/* One port of an adapter, shared by all the interfaces on it. */
 struct ibduo_port {
 	struct ib_device *ibdev;
 	u32 num;
@@ -20,6 +20,7 @@ struct ibduo_port {
 	struct work_struct *publish;
 
 	struct ib_event_handler handler;
+	struct delayed_work query;
 	struct ibduo_task task;
 	/* A bit for each enum ib_event_type that the task has yet to see. */
 	unsigned long events;
@@ -37,5 +38,17 @@ void ibduo_port_exit(struct ibduo_port *port);
 void ibduo_port_tune(struct ibduo_port *port, enum ibduo_tunable tunable,
 		     u32 value);
 u32 ibduo_port_max_mtu(struct ibduo_port *port);
+u32 ibduo_port_mbps(const struct ibduo_port *port);
+
+/* Reads the port's attributes again, and then reviews its links. */
+static inline void ibduo_port_changed(struct ibduo_port *port)
+{
+	mod_delayed_work(system_wq, &port->query, 0);
+}
+
+static inline bool ibduo_port_is_roce(const struct ibduo_port *port)
+{
+	return rdma_protocol_roce(port->ibdev, port->num);
+}
 
 #endif /* _IBDUO_PORT_H */

@@ -37,11 +37,6 @@ const char *ibduo_route_state_name(enum ibduo_route_state state)
 	return names[state];
 }
 
-static bool ibduo_route_is_group(const struct ibduo_route *route)
-{
-	return route->ops == &ibduo_group_ops;
-}
-
 static bool ibduo_route_is_broadcast(const struct ibduo_route *route)
 {
 	return route == route->link->broadcast;
@@ -74,7 +69,7 @@ static void ibduo_route_set_state(struct ibduo_route *route,
 
 static void ibduo_route_withdraw(struct ibduo_route *route)
 {
-	if (route->asked)
+	if (route->asked && route->ops->withdraw)
 		route->ops->withdraw(route);
 	route->asked = false;
 	route->has_news = false;
@@ -157,7 +152,7 @@ static void ibduo_route_fail(struct ibduo_route *route, int err)
 	ibduo_route_set_state(route, IBDUO_ROUTE_FAILED);
 }
 
-/* For the callbacks of ib_sa. The latest answer wins. */
+/* May be called in any context. The latest answer wins. */
 void ibduo_route_answer(struct ibduo_route *route, int status,
 			const void *record, size_t size)
 {
@@ -344,7 +339,7 @@ struct ibduo_route *ibduo_route_get(struct ibduo_link *link,
 
 	route->gid = *gid;
 	route->link = link;
-	route->ops = group ? &ibduo_group_ops : &ibduo_path_ops;
+	route->ops = group ? link->fabric->group : link->fabric->path;
 	route->next_ageing = jiffies + IBDUO_AGEING_PERIOD;
 	INIT_LIST_HEAD(&route->peers);
 	spin_lock_init(&route->news_lock);
@@ -421,6 +416,17 @@ void ibduo_routes_refresh(struct ibduo_routes *routes)
 	list_for_each_entry(route, &routes->paths, node)
 		ibduo_route_refresh_by(route,
 				       jiffies + get_random_u32_below(HZ));
+}
+
+/* A setting that goes into every route has changed. */
+void ibduo_routes_ask_all(struct ibduo_routes *routes)
+{
+	struct ibduo_route *route;
+
+	list_for_each_entry(route, &routes->groups, node)
+		ibduo_route_ask(route);
+	list_for_each_entry(route, &routes->paths, node)
+		ibduo_route_ask(route);
 }
 
 /* Sending is off, and there are no connections. */

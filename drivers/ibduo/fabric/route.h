@@ -3,6 +3,7 @@
 #define _IBDUO_ROUTE_H
 
 #include <linux/rhashtable.h>
+#include <rdma/ib_addr.h>
 
 #include "datapath/peer.h"
 #include "sa.h"
@@ -21,6 +22,16 @@ enum ibduo_route_state {
 	IBDUO_ROUTE_FAILED,
 };
 
+struct ibduo_path_query {
+	struct ib_sa_query *handle;
+	int id;
+	bool sent;
+	struct completion done;
+	/* Of a group that refused us: -ENOENT, or its MTU and rate. */
+	int group_mtu;
+	int group_mbps;
+};
+
 union ibduo_route_record {
 	struct sa_path_rec path;
 	struct ib_sa_mcmember_rec group;
@@ -31,7 +42,7 @@ struct ibduo_route_ops {
 	const char *kind;
 	/* The answer goes to ibduo_route_answer(). */
 	int (*ask)(struct ibduo_route *route);
-	/* Undoes @ask. No answer comes after this. */
+	/* Undoes @ask, if need be. No answer comes after this. */
 	void (*withdraw)(struct ibduo_route *route);
 	int (*apply)(struct ibduo_route *route,
 		     const union ibduo_route_record *answer);
@@ -40,8 +51,8 @@ struct ibduo_route_ops {
 };
 
 /*
- * What the subnet administrator says about one GID: the path to a port, or our
- * membership of a group. An answer stays in use until a better one comes.
+ * What the fabric says about one GID: the path to a port, or our membership
+ * of a group. An answer stays in use until a better one comes.
  */
 struct ibduo_route {
 	struct rhash_head hash;
@@ -73,10 +84,10 @@ struct ibduo_route {
 	int news_status;
 	union ibduo_route_record news;
 
-	/* For a path. */
-	struct ib_sa_query *query;
-	int query_id;
-	struct completion query_done;
+	union {
+		struct ibduo_path_query query;
+		struct rdma_dev_addr ethernet;
+	};
 
 	/* For a group. A member receives too; any other only sends. */
 	struct ib_sa_multicast *membership;
@@ -94,13 +105,11 @@ struct ibduo_routes {
 	unsigned int nr_groups;
 };
 
-extern const struct ibduo_route_ops ibduo_path_ops;
-extern const struct ibduo_route_ops ibduo_group_ops;
-
 int ibduo_routes_init(struct ibduo_routes *routes);
 void ibduo_routes_exit(struct ibduo_routes *routes);
 void ibduo_routes_flush(struct ibduo_link *link);
 void ibduo_routes_refresh(struct ibduo_routes *routes);
+void ibduo_routes_ask_all(struct ibduo_routes *routes);
 void ibduo_route_run_peer(struct ibduo_task *task);
 
 struct ibduo_route *ibduo_route_find(struct ibduo_link *link,
@@ -113,6 +122,13 @@ void ibduo_route_answer(struct ibduo_route *route, int status,
 			const void *record, size_t size);
 int ibduo_route_publish(struct ibduo_route *route, struct rdma_ah_attr *attr,
 			u32 mtu);
+int ibduo_path_apply(struct ibduo_route *route,
+		     const union ibduo_route_record *answer);
 const char *ibduo_route_state_name(enum ibduo_route_state state);
+
+static inline bool ibduo_route_is_group(const struct ibduo_route *route)
+{
+	return ibduo_gid_is_multicast(route->gid.raw);
+}
 
 #endif /* _IBDUO_ROUTE_H */

@@ -3,11 +3,11 @@
 
 #include <linux/rtnetlink.h>
 
+#include "announce.h"
 #include "child.h"
 #include "devlink.h"
+#include "ethernet.h"
 #include "lookup.h"
-
-#define IBDUO_ANNOUNCERS 4
 
 /* The owner may not take RTNL, since its lock is waited for under RTNL. */
 static void ibduo_adapter_publish(struct work_struct *work)
@@ -20,29 +20,6 @@ static void ibduo_adapter_publish(struct work_struct *work)
 	list_for_each_entry(link, &aport->port.links, node)
 		ibduo_iface_publish(ibduo_link_iface(link));
 	rtnl_unlock();
-	schedule_delayed_work(&aport->announce, IBDUO_ANNOUNCE_GAP);
-}
-
-/* The whole partition hears each announcement, so children take turns. */
-static void ibduo_adapter_announce(struct work_struct *work)
-{
-	struct ibduo_adapter_port *aport = container_of(work, typeof(*aport),
-							announce.work);
-	unsigned int turns = IBDUO_ANNOUNCERS;
-	struct ibduo_link *link;
-	bool again = false;
-
-	rtnl_lock();
-	list_for_each_entry(link, &aport->port.links, node) {
-		struct ibduo_iface *iface = ibduo_link_iface(link);
-
-		if (turns)
-			turns -= ibduo_iface_announce(iface);
-		again |= iface->announcements > 0;
-	}
-	rtnl_unlock();
-	if (again)
-		schedule_delayed_work(&aport->announce, IBDUO_ANNOUNCE_GAP);
 }
 
 static int ibduo_adapter_add_parent(struct ibduo_adapter_port *aport)
@@ -84,14 +61,17 @@ static int ibduo_adapter_add_port(struct ib_device *ibdev, u32 num,
 	if (!aport)
 		return -ENOMEM;
 	INIT_WORK(&aport->publish, ibduo_adapter_publish);
-	INIT_DELAYED_WORK(&aport->announce, ibduo_adapter_announce);
+	INIT_DELAYED_WORK(&aport->announce, ibduo_announce_work);
 	err = ibduo_port_init(&aport->port, ibdev, num, &aport->publish);
 	if (err)
 		goto free_port;
 	err = ibduo_devlink_add(aport);
 	if (err)
 		goto exit_port;
-	err = ibduo_adapter_add_parent(aport);
+	if (ibduo_port_is_roce(&aport->port))
+		ibduo_ethernet_add_port(aport);
+	else
+		err = ibduo_adapter_add_parent(aport);
 	if (err)
 		goto remove_devlink;
 	list_add_tail(&aport->node, ports);
@@ -110,7 +90,10 @@ static void ibduo_adapter_remove_port(struct ibduo_adapter_port *aport)
 {
 	rtnl_lock();
 	ibduo_children_remove(aport);
-	unregister_netdevice(aport->parent);
+	if (aport->parent)
+		unregister_netdevice(aport->parent);
+	else
+		ibduo_ethernet_remove_port(aport);
 	rtnl_unlock();
 
 	ibduo_devlink_remove(aport);
@@ -129,7 +112,8 @@ static int ibduo_adapter_add(struct ib_device *ibdev)
 	INIT_LIST_HEAD(ports);
 
 	rdma_for_each_port(ibdev, num) {
-		if (!rdma_protocol_ib(ibdev, num))
+		if (!rdma_protocol_ib(ibdev, num) &&
+		    !rdma_protocol_roce_udp_encap(ibdev, num))
 			continue;
 		err = ibduo_adapter_add_port(ibdev, num, ports);
 		if (err)

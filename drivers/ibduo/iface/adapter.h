@@ -8,7 +8,9 @@
 struct ibduo_adapter_port {
 	struct ibduo_port port;
 	struct list_head node;
+	/* A RoCE port has no parent, and is on a list in its place. */
 	struct net_device *parent;
+	struct list_head roce_node;
 	struct ibduo_devlink *devlink;
 	struct work_struct publish;
 	struct delayed_work announce;

@@ -5,14 +5,36 @@
 
 #include "child.h"
 
-/* If this fails, @dev is still the caller's to free. */
-int ibduo_child_register(struct ibduo_iface *parent, struct net_device *dev,
-			 u16 pkey, struct netlink_ext_ack *extack)
+/* Registers @dev above @lower. If this fails, it is the caller's to free. */
+int ibduo_child_add(struct ibduo_adapter_port *aport, struct net_device *lower,
+		    struct net_device *dev, struct netlink_ext_ack *extack)
 {
 	struct ibduo_iface *child = netdev_priv(dev);
 	int err;
 
 	ASSERT_RTNL();
+
+	if (aport->port.nr_links - !!aport->parent >= IBDUO_MAX_CHILDREN) {
+		NL_SET_ERR_MSG_MOD(extack, "A port has at most "
+				   __stringify(IBDUO_MAX_CHILDREN) " children");
+		return -ENOSPC;
+	}
+
+	child->aport = aport;
+	child->parent = lower;
+	err = register_netdevice(dev);
+	if (err == -EEXIST)
+		NL_SET_ERR_MSG_MOD(extack, "An interface of that name exists");
+	else if (err)
+		NL_SET_ERR_MSG_MOD(extack, "Cannot get memory or a queue pair for the child");
+	return err;
+}
+
+int ibduo_child_register(struct ibduo_iface *parent, struct net_device *dev,
+			 u16 pkey, struct netlink_ext_ack *extack)
+{
+	struct ibduo_iface *child = netdev_priv(dev);
+
 	if (ibduo_iface_is_child(parent)) {
 		NL_SET_ERR_MSG_MOD(extack, "A child cannot have children");
 		return -EINVAL;
@@ -21,22 +43,11 @@ int ibduo_child_register(struct ibduo_iface *parent, struct net_device *dev,
 		NL_SET_ERR_MSG_MOD(extack, "P_Keys 0 and 0x8000 are invalid");
 		return -EINVAL;
 	}
-	if (parent->aport->port.nr_links > IBDUO_MAX_CHILDREN) {
-		NL_SET_ERR_MSG_MOD(extack, "A port has at most "
-				   __stringify(IBDUO_MAX_CHILDREN) " children");
-		return -ENOSPC;
-	}
 
-	child->aport = parent->aport;
-	child->parent = ibduo_iface_dev(parent);
 	child->link.wanted_pkey = pkey | IBDUO_PKEY_FULL_MEMBER;
 	child->link.wanted_guid = parent->link.wanted_guid;
-	err = register_netdevice(dev);
-	if (err == -EEXIST)
-		NL_SET_ERR_MSG_MOD(extack, "An interface of that name exists");
-	else if (err)
-		NL_SET_ERR_MSG_MOD(extack, "Cannot get memory or a queue pair for the child");
-	return err;
+	return ibduo_child_add(parent->aport, ibduo_iface_dev(parent), dev,
+			       extack);
 }
 
 static struct ibduo_iface *ibduo_child_find_named(struct ibduo_iface *parent,

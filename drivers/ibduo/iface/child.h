@@ -6,6 +6,8 @@
 
 #define IBDUO_MAX_CHILDREN 4096
 
+int ibduo_child_add(struct ibduo_adapter_port *aport, struct net_device *lower,
+		    struct net_device *dev, struct netlink_ext_ack *extack);
 int ibduo_child_register(struct ibduo_iface *parent, struct net_device *dev,
 			 u16 pkey, struct netlink_ext_ack *extack);
 int ibduo_child_create_named(struct ibduo_iface *parent, u16 pkey,

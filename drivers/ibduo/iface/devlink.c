@@ -40,6 +40,7 @@ static const struct ibduo_range {
 		50, 600000, "stall_timeout_ms is 50 to 600000"
 	},
 	[IBDUO_MAX_CONNECTIONS] = { 1, 32768, "max_connections is 1 to 32768" },
+	[IBDUO_TRAFFIC_CLASS] = { 0, U8_MAX, "traffic_class is 0 to 255" },
 };
 
 #define IBDUO_PARAM_BASE (DEVLINK_PARAM_GENERIC_ID_MAX + 1)
@@ -95,7 +96,15 @@ static const struct devlink_param ibduo_params[] = {
 	IBDUO_PARAM(IBDUO_CONNECT_TIMEOUT_MS, "connect_timeout_ms"),
 	IBDUO_PARAM(IBDUO_STALL_TIMEOUT_MS, "stall_timeout_ms"),
 	IBDUO_PARAM(IBDUO_MAX_CONNECTIONS, "max_connections"),
+	IBDUO_PARAM(IBDUO_TRAFFIC_CLASS, "traffic_class"),
 };
+
+/* On InfiniBand the broadcast group sets the traffic class. */
+static size_t ibduo_param_count(const struct ibduo_adapter_port *aport)
+{
+	return ibduo_port_is_roce(&aport->port) ? IBDUO_TUNABLES :
+						  IBDUO_TRAFFIC_CLASS;
+}
 
 static const struct devlink_ops ibduo_devlink_ops;
 
@@ -170,7 +179,7 @@ int ibduo_devlink_add(struct ibduo_adapter_port *aport)
 	priv->aux = aux;
 
 	err = devlink_params_register(devlink, ibduo_params,
-				      ARRAY_SIZE(ibduo_params));
+				      ibduo_param_count(aport));
 	if (err)
 		goto free_devlink;
 	priv->reporter = devlink_health_reporter_create(devlink,
@@ -186,7 +195,7 @@ int ibduo_devlink_add(struct ibduo_adapter_port *aport)
 
 unregister_params:
 	devlink_params_unregister(devlink, ibduo_params,
-				  ARRAY_SIZE(ibduo_params));
+				  ibduo_param_count(aport));
 free_devlink:
 	devlink_free(devlink);
 remove_aux:
@@ -202,7 +211,7 @@ void ibduo_devlink_remove(struct ibduo_adapter_port *aport)
 	devlink_unregister(devlink);
 	devlink_health_reporter_destroy(aport->devlink->reporter);
 	devlink_params_unregister(devlink, ibduo_params,
-				  ARRAY_SIZE(ibduo_params));
+				  ibduo_param_count(aport));
 	devlink_free(devlink);
 	ibduo_aux_remove(aux);
 }

@@ -3,6 +3,7 @@
 
 #include "conn/dial.h"
 #include "devlink.h"
+#include "ethernet.h"
 #include "fabric/link.h"
 
 static __printf(3, 4) void ibduo_put(struct devlink_fmsg *fmsg, const char *name,
@@ -34,6 +35,10 @@ static const char *ibduo_route_error(const struct ibduo_route *route)
 	case -ETIMEDOUT:
 	case -EAGAIN:
 		return "the subnet administrator does not answer";
+	case -EHOSTUNREACH:
+		return "its Ethernet address cannot be resolved";
+	case -ELOOP:
+		return "its IP address is not routed through the Ethernet device";
 	case -ENOSPC:
 		return "the adapter has no room for it";
 	default:
@@ -44,7 +49,7 @@ static const char *ibduo_route_error(const struct ibduo_route *route)
 static void ibduo_diagnose_route(struct devlink_fmsg *fmsg,
 				 struct ibduo_route *route)
 {
-	bool group = route->ops == &ibduo_group_ops;
+	bool group = ibduo_route_is_group(route);
 
 	devlink_fmsg_obj_nest_start(fmsg);
 	ibduo_put(fmsg, "gid", "%pI6c", &route->gid);
@@ -58,6 +63,8 @@ static void ibduo_diagnose_route(struct devlink_fmsg *fmsg,
 		devlink_fmsg_u32_pair_put(fmsg, "lid", group ?
 			be16_to_cpu(record->group.mlid) :
 			be32_to_cpu(sa_path_get_dlid(&record->path)));
+		if (route->link->underlay.dev)
+			ibduo_put(fmsg, "mac", "%pM", route->ah->mac);
 		devlink_fmsg_u32_pair_put(fmsg, "sl", group ? record->group.sl :
 							      record->path.sl);
 		devlink_fmsg_u32_pair_put(fmsg, "mtu", route->mtu);
@@ -196,6 +203,8 @@ static void ibduo_diagnose_link(struct devlink_fmsg *fmsg,
 	ibduo_put(fmsg, "state", "%s", ibduo_link_state_name(link->state));
 	if (link->state != IBDUO_LINK_UP)
 		ibduo_put(fmsg, "no_carrier", "%s", ibduo_link_explain(link));
+	if (ibduo_ethernet_mtu_advice(link))
+		ibduo_put(fmsg, "advice", "%s", ibduo_ethernet_mtu_advice(link));
 	ibduo_diagnose_routes(fmsg, "groups", &link->routes.groups);
 	ibduo_diagnose_routes(fmsg, "paths", &link->routes.paths);
 

@@ -20,20 +20,6 @@ static void ibduo_get_drvinfo(struct net_device *dev,
 		sizeof(info->bus_info));
 }
 
-static u32 ibduo_port_speed(const struct ib_port_attr *attr)
-{
-	/* Mb/s of one lane, by the bit that is set: SDR, DDR and so on. */
-	static const u32 lane_rates[] = {
-		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000
-	};
-	int lanes = ib_width_enum_to_int(attr->active_width);
-	unsigned int kind = fls(attr->active_speed) - 1;
-
-	if (lanes < 0 || kind >= ARRAY_SIZE(lane_rates))
-		return SPEED_UNKNOWN;
-	return lane_rates[kind] * lanes;
-}
-
 static int ibduo_get_link_ksettings(struct net_device *dev,
 				    struct ethtool_link_ksettings *settings)
 {
@@ -45,7 +31,7 @@ static int ibduo_get_link_ksettings(struct net_device *dev,
 		return 0;
 
 	ibduo_iface_lock(iface);
-	settings->base.speed = ibduo_port_speed(&iface->aport->port.attr);
+	settings->base.speed = ibduo_port_mbps(&iface->aport->port);
 	ibduo_iface_unlock(iface);
 	settings->base.duplex = DUPLEX_FULL;
 	settings->base.port = PORT_OTHER;

@@ -7,6 +7,7 @@
 #include "child.h"
 #include "counters.h"
 #include "datapath/tx.h"
+#include "ethernet.h"
 #include "fabric/group.h"
 #include "rtnl.h"
 #include "vf.h"
@@ -14,7 +15,6 @@
 /* Peers times queues is the number of QPs that an adapter has to cache. */
 #define IBDUO_DEFAULT_QUEUES	8U
 #define IBDUO_TX_QUEUE_LEN	256
-#define IBDUO_ANNOUNCEMENTS	3
 
 #define IBDUO_OFFLOADS (NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_RXCSUM | \
 			NETIF_F_RXHASH | NETIF_F_TSO | NETIF_F_TSO6 | \
@@ -88,6 +88,11 @@ u16 ibduo_iface_pkey(const struct ibduo_iface *iface)
 	return ibduo_mgid_pkey(broadcast->gid);
 }
 
+static unsigned int ibduo_iface_port_mtu(const struct ibduo_iface *iface)
+{
+	return iface->link.dp.datagram.sizes.port_mtu - IBDUO_ENCAP_LEN;
+}
+
 static unsigned int ibduo_iface_group_mtu(const struct ibduo_iface *iface)
 {
 	return READ_ONCE(iface->link.group_mtu) - IBDUO_ENCAP_LEN;
@@ -105,6 +110,15 @@ static void ibduo_iface_fit_mtu(struct ibduo_iface *iface)
 	iface->wanted_mtu = wanted;
 }
 
+static void ibduo_iface_advise(struct ibduo_iface *iface)
+{
+	const char *advice = ibduo_ethernet_mtu_advice(&iface->link);
+
+	if (advice && !iface->mtu_advised)
+		netdev_warn(ibduo_iface_dev(iface), "%s\n", advice);
+	iface->mtu_advised = advice;
+}
+
 /* Shows what the link has learnt. The MTU is right before the carrier is on. */
 void ibduo_iface_publish(struct ibduo_iface *iface)
 {
@@ -118,42 +132,22 @@ void ibduo_iface_publish(struct ibduo_iface *iface)
 	if (moved)
 		call_netdevice_notifiers(NETDEV_CHANGEADDR, dev);
 	ibduo_iface_fit_mtu(iface);
+	ibduo_iface_advise(iface);
 
 	ibduo_iface_lock(iface);
+	if (iface->link.underlay.dev)
+		ibduo_underlay_sync(&iface->link.underlay);
 	if (iface->link.state == IBDUO_LINK_UP && !netif_carrier_ok(dev)) {
 		netif_carrier_on(dev);
-		iface->announcements = IBDUO_ANNOUNCEMENTS;
-		iface->next_announcement = jiffies + IBDUO_ANNOUNCE_GAP;
+		ibduo_announce(iface);
 	}
 	ibduo_iface_unlock(iface);
-}
-
-/*
- * Our QPN or LID may be new, which peers would learn only by timing out. Say it
- * more than once: the manager answers a join before it programs the switches.
- * Returns true if this was the time.
- */
-bool ibduo_iface_announce(struct ibduo_iface *iface)
-{
-	struct net_device *dev = ibduo_iface_dev(iface);
-
-	ASSERT_RTNL();
-	if (!netif_carrier_ok(dev))
-		iface->announcements = 0;
-	if (!iface->announcements ||
-	    time_before(jiffies, iface->next_announcement))
-		return false;
-
-	iface->announcements--;
-	iface->next_announcement = jiffies + 2 * IBDUO_ANNOUNCE_GAP;
-	call_netdevice_notifiers(NETDEV_NOTIFY_PEERS, dev);
-	return true;
 }
 
 static int ibduo_change_mtu(struct net_device *dev, int mtu)
 {
 	struct ibduo_iface *iface = netdev_priv(dev);
-	u32 most = iface->link.dp.datagram.sizes.port_mtu - IBDUO_ENCAP_LEN;
+	u32 most = ibduo_iface_port_mtu(iface);
 
 	if (iface->link.service.connected_mode) {
 		WRITE_ONCE(dev->mtu, mtu);
@@ -230,6 +224,10 @@ static int ibduo_set_mac_address(struct net_device *dev, void *address)
 	__be64 guid;
 
 	memcpy(&guid, wanted + fixed, sizeof(guid));
+	if (iface->link.underlay.dev) {
+		netdev_err(dev, "on RoCE the address follows the Ethernet device's IP address\n");
+		return -EOPNOTSUPP;
+	}
 	if (netif_running(dev)) {
 		netdev_err(dev, "the address can change only while the interface is down\n");
 		return -EBUSY;
@@ -313,8 +311,8 @@ static int ibduo_init(struct net_device *dev)
 
 	/* Before registration this cannot fail. */
 	WARN_ON(ibduo_iface_init_queues(dev, &iface->link.dp));
+	iface->wanted_mtu = min(dev->mtu, ibduo_iface_port_mtu(iface));
 	dev->mtu = min(dev->mtu, ibduo_iface_group_mtu(iface));
-	iface->wanted_mtu = dev->mtu;
 	netif_carrier_off(dev);
 	netdev_hold(iface->parent, &iface->parent_tracker, GFP_KERNEL);
 	return ibduo_set_features(dev, dev->features | NETIF_F_GRO);

@@ -3,22 +3,21 @@
 #define _IBDUO_NETDEV_H
 
 #include "adapter.h"
+#include "announce.h"
 #include "fabric/link.h"
-
-#define IBDUO_ANNOUNCE_GAP (HZ / 8)
 
 /* A net_device's private data. RTNL guards all but the link. */
 struct ibduo_iface {
 	struct ibduo_link link;
 	struct ibduo_adapter_port *aport;
-	/* NULL for a parent. */
+	/* NULL for a parent. On RoCE, the Ethernet device. */
 	struct net_device *parent;
 	netdevice_tracker parent_tracker;
 	/* In datagram mode, the MTU is the lower of this and the group's. */
 	unsigned int wanted_mtu;
-	/* Times that the neighbours have yet to hear that we are back. */
-	unsigned int announcements;
-	unsigned long next_announcement;
+	struct ibduo_announcer announcer;
+	/* The advice on the MTU has been logged. */
+	bool mtu_advised;
 	/* Made through sysfs, where its P_Key is its name. */
 	bool sysfs_child;
 };
@@ -31,7 +30,6 @@ unsigned int ibduo_iface_max_queues(void);
 void ibduo_iface_setup(struct net_device *dev);
 struct net_device *ibduo_iface_alloc(const char *name);
 void ibduo_iface_publish(struct ibduo_iface *iface);
-bool ibduo_iface_announce(struct ibduo_iface *iface);
 int ibduo_iface_set_mode(struct ibduo_iface *iface, bool connected);
 void ibduo_iface_set_umcast(struct ibduo_iface *iface, bool umcast);
 u16 ibduo_iface_pkey(const struct ibduo_iface *iface);
