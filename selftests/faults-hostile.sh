@@ -12,11 +12,10 @@ source lib/faults.sh
 
 SUBNET_PARTITIONS="Red=0x0001, ipoib, mtu=4: ALL=full;"
 PEER_REPORT=/run/peer
-LIMIT=24
 if kernel_is_slow; then
-	COUNT=40 REQUESTS=100
+	COUNT=40 REQUESTS=64 PARTIAL=20 LIMIT=8 BYSTANDER_RATE=5
 else
-	COUNT=200 REQUESTS=600
+	COUNT=200 REQUESTS=600 PARTIAL=300 LIMIT=24 BYSTANDER_RATE=50
 fi
 
 # The peer
@@ -97,8 +96,8 @@ on_each_transport()
 # truncated TRANSPORT LONGEST
 truncated()
 {
-	costs 'rx_drop_malformed == 5 && drops == 5' peer 'delivered == 80 + 8 && !failed' \
-		"$1" times:80 "frame:$2" end frame:{0..5} frame:{23,24,44,68,260,261} marker
+	costs 'rx_drop_malformed == 5 && drops == 5' peer "delivered == $COUNT + 8 && !failed" \
+		"$1" "times:$COUNT" "frame:$2" end frame:{0..5} frame:{23,24,44,68,260,261} marker
 }
 
 oversized()
@@ -144,21 +143,21 @@ lies()
 		peer 'delivered == 1 && !failed' express "lies:$COUNT" marker
 }
 
-# out_of_step STEP...: ends the connection, and delivers nothing.
-out_of_step()
-{
-	costs 'rx_drop_malformed == 1 && drops == 1 && conn_protocol_errors == 1' \
-		peer 'accepted && closed && !delivered' express "$@" close
-}
-
+# Each line ends its connection.
 sequences()
 {
-	out_of_step frame:0 && out_of_step frame:15 && out_of_step frame:16 &&
-		out_of_step start:99 part:116 && out_of_step start:0 part:116 &&
-		out_of_step start:262145 part:4096 && out_of_step start:0xffffffff part:4096 &&
-		out_of_step start:5000 part:4016 part:1001 &&
-		out_of_step start:5000 part:4016 part:0 &&
-		out_of_step start:5000 part:116 times:16 part:100 end
+	costs 'rx_drop_malformed == 10 && drops == 10 && conn_protocol_errors == 10' \
+		peer 'accepted == 10 && closed == 10 && !delivered' \
+		express frame:0 close \
+		express frame:15 close \
+		express frame:16 close \
+		express start:99 part:116 close \
+		express start:0 part:116 close \
+		express start:262145 part:4096 close \
+		express start:0xffffffff part:4096 close \
+		express start:5000 part:4016 part:1001 close \
+		express start:5000 part:4016 part:0 close \
+		express start:5000 part:116 times:16 part:100 end close
 }
 
 sequences_at_the_limits()
@@ -181,16 +180,14 @@ nothing_stale_is_sent()
 	hears by_datagram && hears by_standard && if_ibduo hears by_express
 }
 
-# false_grant STEP...
-false_grant()
-{
-	costs 'conn_protocol_errors == 1' peer 'accepted && closed' by_express "$@" close
-}
-
 false_grants()
 {
-	false_grant grant:4097 && false_grant grant:$((0x1000000 - 4097)) &&
-		false_grant grant:0x800000 && false_grant frame:0 && false_grant frame:100
+	costs 'conn_protocol_errors == 5' peer 'accepted == 5 && closed == 5' \
+		by_express grant:4097 close \
+		by_express grant:$((0x1000000 - 4097)) close \
+		by_express grant:0x800000 close \
+		by_express frame:0 close \
+		by_express frame:100 close
 }
 
 no_grant()
@@ -198,18 +195,13 @@ no_grant()
 	costs 'conn_stalled == 1' peer 'accepted && closed' by_express grant:0 provoke:100 close
 }
 
-# false_reply TRANSPORT SETTING
-false_reply()
-{
-	costs 'conn_protocol_errors == 1 && !conn_opened' peer rejected "$2" "by_$1"
-}
-
 false_replies()
 {
-	false_reply express version=0 && false_reply express version=2 &&
-		false_reply express receive_size=4095 && false_reply express max_packet=65519 &&
-		false_reply express hello_len=0 && false_reply standard hello_len=0 &&
-		false_reply standard receive_size=3 && false_reply standard receive_size=71
+	costs 'conn_protocol_errors == 8 && !conn_opened' peer 'rejected == 8' \
+		version=0 by_express version=2 by_express version=1 \
+		max_packet=65519 by_express max_packet=65520 \
+		hello_len=0 by_express by_standard hello_len=16 \
+		receive_size=4095 by_express receive_size=3 by_standard receive_size=71 by_standard
 }
 
 boundless_replies()
@@ -294,22 +286,23 @@ memory_is_bounded()
 {
 	local used=$((FREE - $(free_mib)))
 
-	echo "$used MiB for 300 connections"
+	echo "$used MiB for $PARTIAL connections"
 	expect "$used <= 64"
 }
 
 partial_packets()
 {
 	FREE=$(free_mib)
-	costs 'rx_drop_incomplete == 300 && drops == 300' holding '!delivered' memory_is_bounded \
-		times:300 express start:262144 times:4 part:65536 end end
+	costs "rx_drop_incomplete == $PARTIAL && drops == $PARTIAL" \
+		holding '!delivered' memory_is_bounded \
+		"times:$PARTIAL" express start:262144 times:4 part:65536 end end
 }
 
 # The scene
 
 bystander_start()
 {
-	stream_start 2 1 -u -o -n 0 -r 50 -s 100-1400
+	stream_start 2 1 -u -o -n 0 -r "$BYSTANDER_RATE" -s 100-1400
 }
 
 bystander_is_unharmed()

@@ -44,11 +44,17 @@ FAULTS=(
 	"fail_verb 1|2|3|5|8"
 	"refuse_sends_ppm 10000|200000"
 	"lose_interrupts 1|3"
+	"race_point 1|2|3|4"
+	"attach_limit 1|4"
+	"sa_silent on"
+	"sa_delay_ms 100|1000"
+	"sa_loss_ppm 100000|500000"
+	"sa_rate 5|50"
 )
 
 PULSES=(0.02 0.1 0.3 1 2.5)
 STEPS=(command{,,,,,,,,,} fault{,,,,,,,,,} bounce{,,} child{,,} parameter{,,} breakage{,,}
-	deferral{,} partition manager rarity)
+	lateness deferral{,} reregistration partition manager rarity)
 
 racers=()
 
@@ -165,23 +171,39 @@ step_deferral()
 	race_attempt sim_set "$1" deferred "$value"
 }
 
-# break_nth HOST PART TYPE NUMBER
-break_nth()
+step_reregistration()
 {
-	local qps
+	race_attempt sim_set "$1" reregister 1
+}
 
-	mapfile -t qps < <(sim_list "$1" qps state=RTS "type=$3")
+# to_nth_qp HOST TYPE NUMBER SETTING WORD...: the word QPN stands for that QP.
+to_nth_qp()
+{
+	local qps value=${*:5}
+
+	mapfile -t qps < <(sim_list "$1" qps state=RTS "type=$2")
 	((${#qps[@]})) || fail "no such QP" || return
-	sim_set "$1" break "$2 $(sim_field qpn "${qps[$4 % ${#qps[@]}]}")"
+	sim_set "$1" "$4" "${value/QPN/$(sim_field qpn "${qps[$3 % ${#qps[@]}]}")}"
+}
+
+# strike_qp HOST TEMPLATE
+strike_qp()
+{
+	local what
+
+	roll_words what "RC|RC|UD 0|1|2|3|4|5 $2"
+	# shellcheck disable=SC2086 # Several words.
+	race_attempt to_nth_qp "$1" $what
 }
 
 step_breakage()
 {
-	local what
+	strike_qp "$1" "break qp|qp|send_queue|send_cq|recv_cq QPN"
+}
 
-	roll_words what "qp|qp|send_cq|recv_cq RC|RC|UD 0|1|2|3|4|5"
-	# shellcheck disable=SC2086 # Several words.
-	race_attempt break_nth "$1" $what
+step_lateness()
+{
+	strike_qp "$1" "hold_send QPN 100|4000"
 }
 
 # set_partition [LINE]: after the default one.
@@ -238,8 +260,8 @@ step_rarity()
 {
 	local command
 
-	roll command reload reload "replug $1" "replug $1 break adapter" \
-		"replug $1 lose_completions on"
+	roll command reload reload reload "replug $1" "replug $1 break adapter" \
+		"replug $1 lose_completions on" "replug $1 dead on"
 	await_racers && log "$command" && $command
 }
 
