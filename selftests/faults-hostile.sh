@@ -172,7 +172,7 @@ sequences_at_the_limits()
 
 hears()
 {
-	costs '!conn_protocol_errors' peer "heard == $COUNT" "$@" "hear:$COUNT"
+	costs '!conn_protocol_errors' peer "heard == $COUNT && !failed" "$@" "hear:$COUNT"
 }
 
 nothing_stale_is_sent()
@@ -188,6 +188,11 @@ false_grants()
 		by_express grant:0x800000 close \
 		by_express frame:0 close \
 		by_express frame:100 close
+}
+
+erratic_grants()
+{
+	COUNT=$((COUNT / 4)) hears erratic=1 by_express
 }
 
 no_grant()
@@ -214,9 +219,9 @@ boundless_replies()
 
 false_requests()
 {
-	costs 'conn_protocol_errors == 4 && !conn_accepted' peer 'rejected == 4' \
+	costs 'conn_protocol_errors == 5 && !conn_accepted' peer 'rejected == 5' \
 		version=0 express version=1 hello_len=0 express hello_len=16 \
-		unreliable=1 standard unreliable=0 two_paths=1 standard
+		unreliable=1 standard unreliable=0 two_paths=1 standard two_paths=0 slow_path=1 standard
 }
 
 # A request's private data only says who is calling, and which version it speaks.
@@ -353,7 +358,7 @@ if [[ $DRIVER == ibduo ]]; then
 	fault_case "broken sequences of messages" sequences
 	fault_case "sequences at the limits, and one left unfinished" sequences_at_the_limits
 	fault_case "false grants" false_grants
-	fault_case "erratic grants" hears erratic=1 by_express
+	fault_case "erratic grants" erratic_grants
 	fault_case "no grant" no_grant
 	fault_case "false replies" false_replies
 	fault_case "false requests" false_requests

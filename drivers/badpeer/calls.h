@@ -15,6 +15,7 @@
 #define BADPEER_UNCONFIRMED	0x2
 #define BADPEER_UNRELIABLE	0x4
 #define BADPEER_TWO_PATHS	0x8
+#define BADPEER_SLOW_PATH	0x10
 
 struct badpeer_call {
 	__u64 service_id;

@@ -5,8 +5,9 @@
 
 #include "badpeer.h"
 
-/* Time codes: 17 ms and 1 s. */
+/* Time codes: 17 ms, over an hour, and 1 s. */
 #define BADPEER_PACKET_LIFETIME	12
+#define BADPEER_SLOW_LIFETIME	30
 #define BADPEER_RESPONSE_TIME	18
 #define BADPEER_MOST_RETRIES	7
 
@@ -120,7 +121,8 @@ static int badpeer_request(struct badpeer *peer, const struct badpeer_call *call
 		.pkey = cpu_to_be16(call->pkey),
 		.mtu = IB_MTU_2048,
 		.rate = IB_RATE_10_GBPS,
-		.packet_life_time = BADPEER_PACKET_LIFETIME,
+		.packet_life_time = call->flags & BADPEER_SLOW_PATH ? BADPEER_SLOW_LIFETIME :
+								      BADPEER_PACKET_LIFETIME,
 	};
 	u8 data[U8_MAX];
 	struct ib_cm_req_param request = {

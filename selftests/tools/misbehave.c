@@ -49,6 +49,7 @@ static const char usage[] =
 	"  unconfirmed   never confirm a reply\n"
 	"  impatient     do not even wait for it\n"
 	"  unreliable, two_paths   ask for UC, or for an alternate path\n"
+	"  slow_path     claim that packets live for an hour\n"
 	"  erratic       grant random limits and features\n"
 	"The report counts:\n"
 	"  accepted, rejected, unanswered, closed   connections\n"
@@ -127,6 +128,7 @@ static const struct step {
 	{ "unconfirmed", .setting = &unconfirmed },
 	{ "unreliable", .setting = &unreliable },
 	{ "two_paths", .setting = &two_paths },
+	{ "slow_path", .setting = &slow_path },
 	{ "impatient", .setting = &impatient },
 };
 

@@ -20,7 +20,7 @@
 #define unlikely(condition)	(condition)
 #define READ_ONCE(place)	(place)
 #define WRITE_ONCE(place, value) ((place) = (value))
-#define cmpxchg			__sync_val_compare_and_swap
+#define try_cmpxchg(place, old, new) __atomic_compare_exchange_n(place, old, new, false, 0, 0)
 #define cpu_to_be32		htonl
 
 #define U32_MAX		UINT32_MAX
@@ -28,8 +28,6 @@
 #define SZ_4K		0x1000
 #define SZ_16K		0x4000
 #define SZ_64K		0x10000
-#define SZ_1M		0x100000
-#define SZ_16M		0x1000000
 #define SZ_32M		0x2000000
 #define PAGE_SHIFT	12
 #define PAGE_SIZE	BIT(PAGE_SHIFT)
@@ -73,6 +71,7 @@ extern unsigned long jiffies;
 
 struct timer_list {};
 struct dim {};
+struct irq_work {};
 struct u64_stats_sync {};
 
 #define this_cpu_inc(counter)		((counter)++)

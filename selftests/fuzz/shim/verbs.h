@@ -4,6 +4,7 @@
 #define _SHIM_VERBS_H
 
 enum dma_data_direction { DMA_FROM_DEVICE };
+enum { RDMA_DRIVER_RXE = 1 };
 enum { IB_QPT_RC, IB_SRQT_BASIC, IB_SIGNAL_REQ_WR, IB_QPS_ERR, IB_QP_STATE };
 enum { IB_WR_SEND, IB_WR_SEND_WITH_IMM, IB_SEND_SIGNALED };
 enum { IB_WC_SEND, IB_WC_RECV, IB_WC_RECV_RDMA_WITH_IMM };
@@ -26,11 +27,20 @@ struct ib_device_attr {
 struct ib_device {
 	struct ib_device_attr attrs;
 	void *dma_device;
+	struct {
+		int driver_id;
+	} ops;
 };
 
 struct ib_pd {
 	u32 local_dma_lkey;
 };
+
+union ib_gid {
+	u8 raw[16];
+};
+
+union rdma_network_hdr;
 
 struct ib_grh {
 	u8 bytes[40];

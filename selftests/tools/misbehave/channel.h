@@ -12,7 +12,7 @@
 static u32 seed = 1, patience_ms = 10000, pkey = 0xffff, erratic;
 static u32 version = IBDUO_EXPRESS_VERSION, features = 0x3f, receive_size = 65536;
 static u32 max_packet = IBDUO_EXPRESS_MAX_PACKET, hello_len = sizeof(struct ibduo_hello), junk;
-static u32 unconfirmed, unreliable, two_paths, impatient;
+static u32 unconfirmed, unreliable, two_paths, slow_path, impatient;
 static u32 accepted, rejected, unanswered, closed, packets, failed, delivered, altered;
 static u32 heard, stale;
 
@@ -121,8 +121,8 @@ static void dial(enum transport transport)
 
 	new_channel(transport);
 	call = new_greeting(target.qpn, channel.fd);
-	call.flags = (unconfirmed ? BADPEER_UNCONFIRMED : 0) |
-		     (unreliable ? BADPEER_UNRELIABLE : 0) | (two_paths ? BADPEER_TWO_PATHS : 0);
+	call.flags = (unconfirmed ? BADPEER_UNCONFIRMED : 0) | (unreliable ? BADPEER_UNRELIABLE : 0) |
+		     (two_paths ? BADPEER_TWO_PATHS : 0) | (slow_path ? BADPEER_SLOW_PATH : 0);
 	if (impatient)
 		call.timeout_ms = 0;
 	greet(BADPEER_DIAL, call);
