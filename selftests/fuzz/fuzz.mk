@@ -11,6 +11,8 @@ EMPTY_HEADERS := $(addprefix $(FUZZ_OUT)/include/, rdma/ib_verbs.h trace/events/
 	$(addprefix linux/, bitfield.h dim.h irq_work.h jhash.h netdevice.h percpu.h random.h \
 		sizes.h skbuff.h u64_stats_sync.h))
 
+REASONS := $(FUZZ_OUT)/include/drop-reasons.h
+
 FUZZ_DRIVER := $(addprefix $(FUZZ_OUT)/driver/, buffer.o endpoint.o express.o parse.o pool.o \
 	receiver.o rx.o stats.o)
 FUZZ_RIG := $(patsubst $(FUZZ)/%.c,$(FUZZ_OUT)/%.o,$(wildcard $(FUZZ)/rig/*.c))
@@ -24,11 +26,15 @@ $(EMPTY_HEADERS):
 	@mkdir -p $(@D)
 	touch $@
 
-$(FUZZ_OUT)/driver/%.o: $(TOP)/drivers/ibduo/datapath/%.c | $(EMPTY_HEADERS)
+$(REASONS): $(TOP)/drivers/ibduo/datapath/stats.c
+	@mkdir -p $(@D)
+	grep -o 'SKB_DROP_REASON_[A-Z_]*' $< | sort -u | sed 's/$$/,/' >$@
+
+$(FUZZ_OUT)/driver/%.o: $(TOP)/drivers/ibduo/datapath/%.c | $(EMPTY_HEADERS) $(REASONS)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping -c -o $@ $<
 
-$(FUZZ_OUT)/%.o: $(FUZZ)/%.c | $(EMPTY_HEADERS)
+$(FUZZ_OUT)/%.o: $(FUZZ)/%.c | $(EMPTY_HEADERS) $(REASONS)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<
 

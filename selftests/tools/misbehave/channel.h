@@ -121,7 +121,8 @@ static void dial(enum transport transport)
 
 	new_channel(transport);
 	call = new_greeting(target.qpn, channel.fd);
-	call.flags = (unconfirmed ? BADPEER_UNCONFIRMED : 0) | (unreliable ? BADPEER_UNRELIABLE : 0) |
+	call.flags = (unconfirmed ? BADPEER_UNCONFIRMED : 0) |
+		     (unreliable ? BADPEER_UNRELIABLE : 0) |
 		     (two_paths ? BADPEER_TWO_PATHS : 0) | (slow_path ? BADPEER_SLOW_PATH : 0);
 	if (impatient)
 		call.timeout_ms = 0;
