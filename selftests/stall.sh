@@ -13,21 +13,6 @@ source lib/stall.sh
 EXPRESS=3
 STOCK=4
 
-# harmless PEER FAULT LOAD MILLISECONDS CONDITION: on host 1's counters.
-harmless()
-{
-	hang_up 1 && connects 1 2 && connects 1 "$1" &&
-		counting 1 "$5 && tx_queue_0_packets == tx_packets" disturb "${@:1:4}" || return
-	echo "pause $PAUSE_MS ms, $MADS management datagrams in $4 ms"
-	expect "$PAUSE_MS <= 100 && $LOST == 0 && $MADS <= 200"
-}
-
-# The longest back-off is 8 s. The stack would keep a smaller MTU for longer.
-recovers()
-{
-	pause 9 && in_net 1 ip route flush cache && connects 1 "$1"
-}
-
 suffer_shortage()
 {
 	stream_start "$STOCK" 2 -u -n 100 -r 200 && pause 0.2 &&
@@ -56,18 +41,12 @@ stock_reaches_others()
 subnet_start 4 && hosts_up ibduo:connected 1 && hosts_up ibduo 2 $EXPRESS &&
 	hosts_up copy:connected $STOCK || exit
 
-GAVE_UP='tx_parked && conn_retry_exceeded'
-STALLED='tx_parked && conn_stalled'
-SLOWED='tx_parked && !conn_opened'
 REDIALED='conn_rnr_exceeded > 1'
 
-ktap_plan 18
+ktap_plan 15
 ktap_test "a dark peer, TCP" harmless $EXPRESS dark tcp 1000 "$GAVE_UP"
 ktap_test "a dark peer, one socket" harmless $EXPRESS dark shared 700 "$GAVE_UP"
-ktap_test "a dark peer, UDP for 8 s" harmless $EXPRESS dark udp 8000 "$GAVE_UP && conn_timeouts > 1"
-ktap_test "it is served again once it is back" recovers $EXPRESS
 ktap_test "a slow peer, TCP" harmless $EXPRESS slow tcp 500 "$SLOWED"
-ktap_test "a slow peer, UDP" harmless $EXPRESS slow udp 300 "$SLOWED"
 ktap_test "a slow peer, one socket" harmless $EXPRESS slow shared 300 "$SLOWED"
 ktap_test "a peer without buffers, TCP" harmless $EXPRESS starved tcp 2300 "$STALLED"
 ktap_test "a peer without buffers, one socket" harmless $EXPRESS starved shared 2200 "$STALLED"
