@@ -31,15 +31,20 @@ tune()
 	done
 }
 
-# The steps of Documentation/roce.rst.
+# These two are the steps of Documentation/roce.rst.
 bring_up()
 {
 	on_machine "$1" sh -ec "
 		modprobe -a ibduo rdma_rxe
 		ip link set eth0 mtu $UNDERLAY_MTU up
 		ip address add $UNDER4$1/24 dev eth0
+		ip netns add h$1" && make_interface "$1"
+}
+
+make_interface()
+{
+	on_machine "$1" sh -ec "
 		rdma link add rxe0 type rxe netdev eth0
-		ip netns add h$1
 		ip link add link eth0 name ib0 netns h$1 type ipoib
 		ip netns exec h$1 sysctl -q net.ipv6.conf.ib0.accept_dad=0
 		echo '$(host_address "$1")' | ip -netns h$1 -batch -" &&
@@ -78,7 +83,7 @@ survives_netem()
 {
 	local status=0
 
-	use_transport "$1" && impair add netem loss 1% delay 5ms reorder 5% limit 10000 || return
+	send_by "$1" && impair add netem loss 1% delay 5ms reorder 5% limit 10000 || return
 	counting 1 "tx_$1_bytes > 50000" transfer 1 2 -n 1500000 -T 30000 &&
 		[[ $(tc -s qdisc show dev eth0) =~ dropped\ [1-9] ]] || status=1
 	impair delete && return $status
@@ -87,12 +92,18 @@ survives_netem()
 # bounce HOST
 bounce()
 {
-	use_transport express || return
+	send_by express || return
 	stream_start 1 2 -n 0 -t 4000 -T 30000
 	soon 1 'tx_express_bytes > 100000' &&
 		on_machine "$1" sh -ec 'ip link set eth0 down; sleep 1; ip link set eth0 up' &&
-		stream_wait && in_net "$1" ip address replace "$NET6$1/64" dev ib0 nodad &&
-		goes_express 1 2
+		stream_wait || return
+
+	# Some versions of rxe leave the CM's own QP in error after this.
+	if [[ $(on_machine "$1" rdma resource show qp type GSI) == *'state ERR'* ]]; then
+		echo "rxe has lost its management QP, so we make the device again"
+		transfer 1 2 -n 300000 && on_machine "$1" rdma link delete rxe0 && make_interface "$1" || return
+	fi
+	goes_express 1 2
 }
 
 # Host 2 polls only every 100 ms, and so runs out of buffers.
@@ -102,7 +113,7 @@ provoke_rnr()
 		ethtool -G ib0 rx 32
 		echo 100000000 >/sys/class/net/ib0/gro_flush_timeout
 		echo 1000 >/sys/class/net/ib0/napi_defer_hard_irqs' &&
-		use_transport connected && transfer 1 2 -u -l -o -n 100 -s 100 -w 0 &&
+		send_by connected && transfer 1 2 -u -l -o -n 100 -s 100 -w 0 &&
 		on_peer ip netns exec h2 sh -ec '
 			echo 0 >/sys/class/net/ib0/napi_defer_hard_irqs
 			echo 0 >/sys/class/net/ib0/gro_flush_timeout
@@ -117,13 +128,13 @@ capture()
 {
 	local dump status=0
 
-	use_transport datagram && in_net 1 ip neighbour flush dev ib0 &&
+	send_by datagram && in_net 1 ip neighbour flush dev ib0 &&
 		tune 1 retry_count 5 packet_lifetime_us 70000 connect_timeout_ms 4096 traffic_class 104 &&
 		tune 2 rnr_timer_us 40960 rnr_retry 5 || return
 	tcpdump -Ui eth0 -w /tmp/roce.pcap "ip and not igmp" 2>/run/tcpdump &
 	dump=$!
 	wait_until "$SUBNET_PATIENCE" grep -q listening /run/tcpdump && pings 1 "${NET4}2" &&
-		provoke_rnr && use_transport express && pause 1 || status=1
+		provoke_rnr && send_by express && pause 1 || status=1
 	kill $dump && wait $dump
 	tune 1 retry_count 7 packet_lifetime_us 20000 connect_timeout_ms 2000 traffic_class 0 &&
 		tune 2 rnr_timer_us 320 rnr_retry 7 && cp /tmp/roce.pcap /out && return $status
@@ -170,7 +181,7 @@ killed_peer_is_given_up()
 {
 	local flood status=0 took
 
-	use_transport express && echo 'name == "eth0"' >$TRACE/events/net/netif_receive_skb/filter &&
+	send_by express && echo 'name == "eth0"' >$TRACE/events/net/netif_receive_skb/filter &&
 		echo 1 | tee $TRACE/events/{net/netif_receive_skb,ibduo/ibduo_state}/enable >/dev/null || return
 	in_net 1 ping -q -i0.02 -s1400 -w20 "${NET4}2" >/dev/null &
 	flood=$!
@@ -196,16 +207,20 @@ gid_ends_in()
 	[[ $(in_net "$1" ip link show ib0) == *"state UP"*"$2 brd"* ]]
 }
 
-over_ipv6()
+# renumber OLD [NEW]: N stands for the host.
+renumber()
 {
 	local host
 
 	for host in 1 2; do
-		on_machine $host ip -batch - <<-EOF || return
-			address add $UNDER6$host/64 dev eth0
-			address delete $UNDER4$host/24 dev eth0
-		EOF
+		[[ ! ${2-} ]] || on_machine $host ip address add "${2/N/$host}" dev eth0 || return
+		on_machine $host ip address delete "${1/N/$host}" dev eth0 || return
 	done
+}
+
+over_ipv6()
+{
+	unconnected renumber "${UNDER4}N/24" "${UNDER6}N/64" || return
 	wait_until "$SUBNET_PATIENCE" gid_ends_in 1 00:00:00:01 &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 2 00:00:00:02 && groups_work &&
 		transport_works datagram && transport_works connected && transport_works express
@@ -220,7 +235,7 @@ loop_is_broken()
 		neighbour add ${UNDER6}2 dev loop lladdr $(in_net 2 ip -brief link show ib0 | awk '{ print $3 }')
 	EOF
 	wait_until "$SUBNET_PATIENCE" file_is /sys/class/net/loop/operstate up &&
-		ip route add "${UNDER6}2/128" dev loop && use_transport datagram || return
+		ip route add "${UNDER6}2/128" dev loop && send_by datagram || return
 	! in_net 1 ping -q -c3 -i0.2 -w2 "${NET4}2" >/dev/null &&
 		matches "$(ethtool -S loop)" '*tx_drop_loop: [1-9]*' &&
 		wait_until "$SUBNET_PATIENCE" loop_is_explained && ip link delete loop &&
@@ -236,8 +251,7 @@ loop_is_explained()
 
 over_link_local()
 {
-	on_machine 1 ip address delete "${UNDER6}1/64" dev eth0 &&
-		on_machine 2 ip address delete "${UNDER6}2/64" dev eth0 &&
+	unconnected renumber "${UNDER6}N/64" &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 1 ff:fe:00:00:01 &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 2 ff:fe:00:00:02 && transport_works express
 }
@@ -249,6 +263,7 @@ both_unload()
 
 ktap_plan 19
 ktap_test "ping answers" both_come_up
+((ktap_failures == 0)) || exit
 ktap_test "TCP on the underlay" iperf on_machine "${UNDER4}2" underlay
 for transport in datagram connected express; do
 	ktap_test "$transport" transport_and_iperf $transport

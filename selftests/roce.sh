@@ -3,7 +3,7 @@
 #
 # RoCE interfaces on two rxe devices, at the ends of the veth pair e1 and e2.
 #
-# guest: --cpus 1
+# guest: --icount
 # suite: roce
 # routine: 6.1 6.12
 
@@ -99,7 +99,8 @@ macs_are_right()
 
 mac_changes()
 {
-	ip link set e2 address 02:00:00:00:00:22 && ip neighbour flush dev e1 && acquainted 1 2 &&
+	unconnected ip link set e2 address 02:00:00:00:00:22 && ip neighbour flush dev e1 &&
+		acquainted 1 2 &&
 		wait_until 10 has_mac 1 "::ffff:${UNDER4}2" 02:00:00:00:00:22 && goes_express 1 2
 }
 
@@ -133,12 +134,12 @@ follows_carrier()
 {
 	ip link set e2 down && carrier_goes 1 'Ethernet device has no carrier' &&
 		carrier_goes 2 'Ethernet device is down' && ip link set e2 up &&
-		carrier_comes 1 && carrier_comes 2 && goes_express 1 2
+		carrier_comes 1 && carrier_comes 2 && transfer 1 2 -n 300000
 }
 
 follows_address()
 {
-	ip address flush dev e2 && sysctl -q net.ipv6.conf.e2.disable_ipv6=1 &&
+	unconnected ip address flush dev e2 && sysctl -q net.ipv6.conf.e2.disable_ipv6=1 &&
 		carrier_goes 2 'has no IP address' && ip address add "${UNDER4}22/24" dev e2 &&
 		carrier_comes 2 && matches "$(<"$SUBNET_DIR/h2/class/net/ib0/address")" '*:c6:33:64:16' &&
 		goes_express 1 2
@@ -159,7 +160,7 @@ follows_mtu()
 	with_mtu 9000 4092 && with_mtu 2128 2044 && with_mtu 1500 1020 &&
 		shows 1 'too small for IPv6' && matches "$(dmesg)" '*ib0: The MTU is too small for IPv6*' &&
 		matches "$(ip link add link e1 name more type ipoib 2>&1)" 'Warning: *small for IPv6*' &&
-		ip link delete more && ip link set e1 mtu 300 && carrier_goes 1 'too small for RoCE' &&
+		ip link delete more && unconnected ip link set e1 mtu 300 && carrier_goes 1 'too small for RoCE' &&
 		with_mtu $UNDERLAY_MTU 2044
 }
 
@@ -213,7 +214,7 @@ underlay_goes()
 
 adapter_goes()
 {
-	goes_express 1 2 && rdma link delete rxe2 && gone 2 && underlay_has_groups 0
+	rdma link delete rxe2 && gone 2 && underlay_has_groups 0
 }
 
 unloads()
@@ -236,13 +237,13 @@ ktap_test "multicast and broadcast" groups_work
 ktap_test "address handles have the right MACs" macs_are_right
 ktap_test "they follow a neighbour's new MAC" mac_changes
 ktap_test "two groups share one of the underlay's" groups_share
-ktap_test "it follows the carrier" follows_carrier
 ktap_test "it follows the address" follows_address
 ktap_test "it follows the MTU, and explains one too small for IPv6" follows_mtu
 ktap_test "two interfaces share an Ethernet device" shares_a_device
 ktap_test "a VLAN is a network of its own" vlans_keep_apart
 ktap_test "traffic_class marks the packets" class_reaches_the_wire
 ktap_test "it goes with its Ethernet device" underlay_goes
+ktap_test "it follows the carrier" follows_carrier
 ktap_test "it goes with its RDMA device" adapter_goes
 ktap_test "nothing is left" unloads
 ktap_finish

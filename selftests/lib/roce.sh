@@ -7,8 +7,8 @@
 UNDER4=198.51.100. UNDER6=2001:db8:1::
 UNDERLAY_MTU=2200
 
-# use_transport TRANSPORT: for what host 1 sends to host 2.
-use_transport()
+# send_by TRANSPORT: for what host 1 sends to host 2.
+send_by()
 {
 	local mode=datagram express=off
 
@@ -29,7 +29,7 @@ tcp_and_udp()
 
 transport_works()
 {
-	use_transport "$1" && acquainted 1 2 &&
+	send_by "$1" && acquainted 1 2 &&
 		counting 1 "$(mostly tx "$1")" counting 2 "$(mostly rx "$1")" tcp_and_udp
 }
 
@@ -47,4 +47,17 @@ says()
 {
 	# shellcheck disable=SC2053 # The second argument is meant as a pattern.
 	[[ $(devlink -j health diagnose "$1" reporter fabric) == $2 ]]
+}
+
+# unconnected COMMAND...: one failed send, such as a farewell from an address
+# that has just gone, costs rxe its management QP and so every later connection.
+unconnected()
+{
+	set_express 1 off && set_express 2 off && wait_until "$SUBNET_PATIENCE" has_no_rc_qp && "$@" &&
+		set_express 1 on && set_express 2 on
+}
+
+has_no_rc_qp()
+{
+	[[ ! $(rdma resource show qp type RC) ]]
 }

@@ -175,7 +175,7 @@ int ibduo_iface_set_mode(struct ibduo_iface *iface, bool connected)
 	ibduo_iface_unlock(iface);
 
 	return dev_set_mtu(dev, connected ? IBDUO_CONNECTED_MTU :
-			   min(dev->mtu, ibduo_iface_group_mtu(iface)));
+			   min(dev->mtu, ibduo_iface_port_mtu(iface)));
 }
 
 void ibduo_iface_set_umcast(struct ibduo_iface *iface, bool umcast)
