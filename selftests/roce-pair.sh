@@ -220,7 +220,7 @@ renumber()
 
 over_ipv6()
 {
-	unconnected renumber "${UNDER4}N/24" "${UNDER6}N/64" || return
+	renumber "${UNDER4}N/24" "${UNDER6}N/64" || return
 	wait_until "$SUBNET_PATIENCE" gid_ends_in 1 00:00:00:01 &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 2 00:00:00:02 && groups_work &&
 		transport_works datagram && transport_works connected && transport_works express
@@ -251,7 +251,7 @@ loop_is_explained()
 
 over_link_local()
 {
-	unconnected renumber "${UNDER6}N/64" &&
+	renumber "${UNDER6}N/64" &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 1 ff:fe:00:00:01 &&
 		wait_until "$SUBNET_PATIENCE" gid_ends_in 2 ff:fe:00:00:02 && transport_works express
 }

@@ -99,7 +99,7 @@ macs_are_right()
 
 mac_changes()
 {
-	unconnected ip link set e2 address 02:00:00:00:00:22 && ip neighbour flush dev e1 &&
+	ip link set e2 address 02:00:00:00:00:22 && ip neighbour flush dev e1 &&
 		acquainted 1 2 &&
 		wait_until 10 has_mac 1 "::ffff:${UNDER4}2" 02:00:00:00:00:22 && goes_express 1 2
 }
@@ -132,14 +132,15 @@ groups_share()
 
 follows_carrier()
 {
-	ip link set e2 down && carrier_goes 1 'Ethernet device has no carrier' &&
+	ip link set e1 mtu 300 && carrier_goes 1 'too small for RoCE' &&
+		with_mtu $UNDERLAY_MTU 2044 && ip link set e2 down && carrier_goes 1 'Ethernet device has no carrier' &&
 		carrier_goes 2 'Ethernet device is down' && ip link set e2 up &&
 		carrier_comes 1 && carrier_comes 2 && transfer 1 2 -n 300000
 }
 
 follows_address()
 {
-	unconnected ip address flush dev e2 && sysctl -q net.ipv6.conf.e2.disable_ipv6=1 &&
+	ip address flush dev e2 && sysctl -q net.ipv6.conf.e2.disable_ipv6=1 &&
 		carrier_goes 2 'has no IP address' && ip address add "${UNDER4}22/24" dev e2 &&
 		carrier_comes 2 && matches "$(<"$SUBNET_DIR/h2/class/net/ib0/address")" '*:c6:33:64:16' &&
 		goes_express 1 2
@@ -160,8 +161,7 @@ follows_mtu()
 	with_mtu 9000 4092 && with_mtu 2128 2044 && with_mtu 1500 1020 &&
 		shows 1 'too small for IPv6' && matches "$(dmesg)" '*ib0: The MTU is too small for IPv6*' &&
 		matches "$(ip link add link e1 name more type ipoib 2>&1)" 'Warning: *small for IPv6*' &&
-		ip link delete more && unconnected ip link set e1 mtu 300 && carrier_goes 1 'too small for RoCE' &&
-		with_mtu $UNDERLAY_MTU 2044
+		ip link delete more && with_mtu $UNDERLAY_MTU 2044
 }
 
 shares_a_device()

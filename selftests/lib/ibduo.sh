@@ -65,7 +65,7 @@ counters_read()
 {
 	local text
 
-	text=$(exec read-counters "/run/netns/h$1" "$INTERFACE") && eval "$2=($text)"
+	text=$(read-counters "/run/netns/h$1" "$INTERFACE") && eval "$2=($text)"
 }
 
 # counter HOST NAME

@@ -48,16 +48,3 @@ says()
 	# shellcheck disable=SC2053 # The second argument is meant as a pattern.
 	[[ $(devlink -j health diagnose "$1" reporter fabric) == $2 ]]
 }
-
-# unconnected COMMAND...: one failed send, such as a farewell from an address
-# that has just gone, costs rxe its management QP and so every later connection.
-unconnected()
-{
-	set_express 1 off && set_express 2 off && wait_until "$SUBNET_PATIENCE" has_no_rc_qp && "$@" &&
-		set_express 1 on && set_express 2 on
-}
-
-has_no_rc_qp()
-{
-	[[ ! $(rdma resource show qp type RC) ]]
-}

@@ -5,6 +5,7 @@
 
 #include "cm.h"
 #include "dial.h"
+#include "mute.h"
 
 /* The receiver waits longer, so that it closes only for a vanished sender. */
 #define IBDUO_SENDER_IDLE		(30 * HZ)
@@ -145,7 +146,8 @@ void ibduo_conn_abort(struct ibduo_conn *conn, enum ibduo_conn_end why)
 			ibduo_receiver_stop(conn->receiver);
 		ibduo_endpoint_break(conn->endpoint);
 	}
-	ibduo_cm_hang_up(conn);
+	if (!ibduo_mute_wanted(conn))
+		ibduo_cm_hang_up(conn);
 	ibduo_conn_set_state(conn, IBDUO_CONN_DRAINING);
 }
 
@@ -205,6 +207,7 @@ void ibduo_conn_dial(struct ibduo_conn *conn, const struct sa_path_rec *path)
 static void ibduo_conn_opened(struct ibduo_conn *conn, enum ibduo_event event)
 {
 	conn->opened = jiffies;
+	conn->source = conn->service->dp->env.identity->source;
 	ibduo_conn_count(conn, event);
 	ibduo_conn_set_state(conn, IBDUO_CONN_OPEN);
 }
@@ -348,6 +351,14 @@ static void ibduo_conn_step_closing(struct ibduo_conn *conn)
 		ibduo_task_wake_at(&conn->task, jiffies + 1);
 }
 
+void ibduo_conn_free(struct ibduo_conn *conn)
+{
+	ibduo_cm_hang_up(conn);
+	ibduo_task_cancel(&conn->task);
+	list_del(&conn->node);
+	kfree(conn);
+}
+
 static void ibduo_conn_destroy(struct ibduo_conn *conn, bool drained)
 {
 	if (conn->sender)
@@ -355,9 +366,10 @@ static void ibduo_conn_destroy(struct ibduo_conn *conn, bool drained)
 	if (conn->receiver)
 		ibduo_receiver_destroy(conn->receiver, drained);
 	ibduo_conn_set_state(conn, IBDUO_CONN_CLOSED);
-	ibduo_task_cancel(&conn->task);
-	list_del(&conn->node);
-	kfree(conn);
+	if (conn->cm_id)
+		ibduo_mute_keep(conn);
+	else
+		ibduo_conn_free(conn);
 }
 
 static bool ibduo_conn_gives_up(struct ibduo_conn *conn, unsigned long time)

@@ -70,6 +70,8 @@ struct ibduo_conn {
 	struct ibduo_addr remote;
 
 	struct ib_cm_id *cm_id;
+	/* On RoCE, once open. The CM ID holds the reference. */
+	const struct ib_gid_attr *source;
 	struct ibduo_cm_news news;
 
 	/* One of these two, and the endpoint within it. */
@@ -86,6 +88,7 @@ struct ibduo_conn {
 struct ibduo_conn *ibduo_conn_alloc(struct ibduo_service *service,
 				    enum ibduo_transport transport);
 void ibduo_conn_dial(struct ibduo_conn *conn, const struct sa_path_rec *path);
+void ibduo_conn_free(struct ibduo_conn *conn);
 void ibduo_conn_step(struct ibduo_conn *conn);
 void ibduo_conn_close(struct ibduo_conn *conn, enum ibduo_conn_end why);
 void ibduo_conn_abort(struct ibduo_conn *conn, enum ibduo_conn_end why);

@@ -99,6 +99,7 @@ static struct ibduo_dialer *ibduo_dial_create(struct ibduo_service *service,
 	}
 	dialer->service = service;
 	dialer->peer = peer;
+	dialer->best_service = IBDUO_LISTENERS;
 	dialer->failed_at = jiffies;
 	list_add_tail(&dialer->node, &service->dialers);
 	peer->dialer = dialer;
@@ -119,6 +120,10 @@ void ibduo_dial_review(struct ibduo_service *service, struct ibduo_peer *peer,
 	if (!dialer)
 		return;
 
+	if (xchg(&peer->returned, false)) {
+		WRITE_ONCE(peer->missed, false);
+		ibduo_dial_afresh(dialer);
+	}
 	if (dialer->backing_off &&
 	    !ibduo_task_due(&peer->task, dialer->next_attempt))
 		return;
@@ -137,6 +142,9 @@ void ibduo_dial_opened(struct ibduo_conn *conn)
 	struct ibduo_peer *peer = dialer->peer;
 
 	dialer->proven = true;
+	dialer->best_service = min(dialer->best_service, conn->service_id);
+	if (conn->service_id == dialer->best_service)
+		WRITE_ONCE(peer->missed, false);
 	ibduo_peer_set_connection(peer, conn->queue, &conn->sender->lane);
 	clear_bit(conn->queue, &peer->wants_connection);
 	ibduo_task_wake(&peer->task);
@@ -176,6 +184,8 @@ static void ibduo_dial_failed(struct ibduo_dialer *dialer,
 
 	dialer->last_error = conn->end;
 	dialer->proven = false;
+	if (conn->service_id >= dialer->best_service)
+		WRITE_ONCE(peer->missed, true);
 	if (conn->end == IBDUO_END_NO_SERVICE) {
 		dialer->next_service = conn->service_id + 1;
 		dialer->refused_at = jiffies;

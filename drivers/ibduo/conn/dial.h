@@ -13,6 +13,8 @@ struct ibduo_dialer {
 	/* The first service that the peer has not refused lately. */
 	enum ibduo_service_id next_service;
 	unsigned long refused_at;
+	/* The first service that it has ever granted. */
+	enum ibduo_service_id best_service;
 	/* The last attempt worked, so several may now run at once. */
 	bool proven;
 

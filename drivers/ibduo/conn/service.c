@@ -133,6 +133,7 @@ void ibduo_service_init(struct ibduo_service *service, struct ibduo_owner *owner
 	service->express = true;
 	INIT_LIST_HEAD(&service->conns);
 	INIT_LIST_HEAD(&service->dialers);
+	INIT_LIST_HEAD(&service->muted);
 	spin_lock_init(&service->requests_lock);
 	INIT_LIST_HEAD(&service->requests);
 	ibduo_service_apply(service);
@@ -141,11 +142,14 @@ void ibduo_service_init(struct ibduo_service *service, struct ibduo_owner *owner
 /* If this fails, the caller stops the service. */
 int ibduo_service_start(struct ibduo_service *service)
 {
+	int err = 0;
+
 	service->running = true;
-	return ibduo_cm_listen(service, IBDUO_LISTEN_LINUX) ?:
-	       ibduo_cm_listen(service, IBDUO_LISTEN_ILLUMOS) ?:
-	       service->express ? ibduo_cm_listen(service, IBDUO_LISTEN_EXPRESS) :
-				  0;
+	/* The best first, lest a peer that is redialing settle for less. */
+	if (service->express)
+		err = ibduo_cm_listen(service, IBDUO_LISTEN_EXPRESS);
+	return err ?: ibduo_cm_listen(service, IBDUO_LISTEN_LINUX) ?:
+	       ibduo_cm_listen(service, IBDUO_LISTEN_ILLUMOS);
 }
 
 /* Returns once every connection is gone. */

@@ -48,6 +48,8 @@ struct ibduo_service {
 	struct ib_cm_id *listeners[IBDUO_LISTENERS];
 	struct list_head conns;
 	struct list_head dialers;
+	struct list_head muted;
+	unsigned int nr_muted;
 
 	spinlock_t requests_lock;	/* the CM adds to @requests */
 	struct list_head requests;

@@ -121,7 +121,7 @@ void ibduo_peer_probed(struct ibduo_peer *peer)
 		ibduo_peer_suspect(peer);
 }
 
-/* A port whose LID changes causes no event anywhere else. */
+/* A peer that restarts, or gets a new LID, causes no event anywhere else. */
 void ibduo_peer_heard(struct ibduo_datapath *dp, const u8 *gid, u32 qpn,
 		      u32 lid)
 {
@@ -136,6 +136,10 @@ void ibduo_peer_heard(struct ibduo_datapath *dp, const u8 *gid, u32 qpn,
 	peer = ibduo_peer_find(dp, &addr);
 	if (peer && READ_ONCE(peer->ah) && READ_ONCE(peer->lid) != lid)
 		ibduo_peer_suspect(peer);
+	if (peer && READ_ONCE(peer->missed)) {
+		WRITE_ONCE(peer->returned, true);
+		ibduo_task_wake(&peer->task);
+	}
 	spin_unlock(&dp->peers.lock);
 }
 

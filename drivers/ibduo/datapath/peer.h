@@ -39,12 +39,15 @@ struct ibduo_peer {
 	u32 lid;
 	bool unreachable;
 	bool no_connection;
+	/* It took connections once and fails to now, so any word is good news. */
+	bool missed;
 
 	/* Reported to the owner. */
 	bool used;
 	bool accepts_rc;
 	/* There is evidence that the path is out of date. */
 	bool suspect;
+	bool returned;
 	unsigned long last_probe;
 	unsigned long wants_connection;
 	/* Packets that have no path yet, or that only a connection can carry. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asks the subnet administrator for memberships of groups. */
 
+#include "farewell.h"
 #include "group.h"
 #include "subnet.h"
 
@@ -8,10 +9,6 @@
 #define IBDUO_JOIN_SEND_ONLY_OLD	BIT(2)
 #define IBDUO_JOIN_SEND_ONLY		BIT(3)
 
-#define IBDUO_JOIN_MASK (IB_SA_MCMEMBER_REC_MGID | \
-			 IB_SA_MCMEMBER_REC_PORT_GID | \
-			 IB_SA_MCMEMBER_REC_PKEY | \
-			 IB_SA_MCMEMBER_REC_JOIN_STATE)
 /* With these, the administrator creates a group that does not exist yet. */
 #define IBDUO_CREATE_MASK (IB_SA_MCMEMBER_REC_QKEY | \
 			   IB_SA_MCMEMBER_REC_MTU_SELECTOR | \
@@ -57,6 +54,8 @@ static int ibduo_join_ask(struct ibduo_route *route)
 	wanted.port_gid = link->identity.gid;
 	wanted.pkey = cpu_to_be16(link->identity.pkey);
 	wanted.join_state = ibduo_join_state(route);
+	if (!route->refusals)
+		route->join_state |= wanted.join_state;
 
 	ibduo_count(link->dp.env.events, IBDUO_SA_JOINS);
 	route->membership = ib_sa_join_multicast(&port->sa.client, port->ibdev,
@@ -75,7 +74,7 @@ static int ibduo_join_ask(struct ibduo_route *route)
 static void ibduo_join_withdraw(struct ibduo_route *route)
 {
 	ib_sa_free_multicast(route->membership);
-	ibduo_query_cancel(route);
+	ibduo_sa_cancel(&route->query);
 }
 
 static void ibduo_join_revoke(struct ibduo_route *route)
@@ -117,6 +116,7 @@ static int ibduo_join_apply(struct ibduo_route *route,
 		ibduo_join_revoke(route);
 	}
 	route->record.group = group;
+	route->join_state = ibduo_join_state(route);
 	if (!route->member || route->attached)
 		return 0;
 
@@ -126,10 +126,24 @@ static int ibduo_join_apply(struct ibduo_route *route,
 	return err;
 }
 
+static void ibduo_join_abandon(struct ibduo_route *route)
+{
+	const struct ibduo_identity *own = &route->link->identity;
+	const struct ib_sa_mcmember_rec membership = {
+		.mgid = route->gid,
+		.port_gid = own->gid,
+		.pkey = cpu_to_be16(own->pkey),
+		.join_state = route->join_state,
+	};
+
+	ibduo_farewell_add(route->link->port, &membership);
+}
+
 const struct ibduo_route_ops ibduo_join_ops = {
 	.kind = "group",
 	.ask = ibduo_join_ask,
 	.withdraw = ibduo_join_withdraw,
 	.apply = ibduo_join_apply,
 	.revoke = ibduo_join_revoke,
+	.abandon = ibduo_join_abandon,
 };

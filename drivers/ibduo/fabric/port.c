@@ -3,6 +3,7 @@
 
 #include <rdma/ib_cache.h>
 
+#include "farewell.h"
 #include "link.h"
 
 /* After any of these, a path that we hold may be wrong. */
@@ -61,6 +62,7 @@ static void ibduo_port_run(struct ibduo_task *task)
 			ibduo_routes_refresh(&link->routes);
 		ibduo_task_wake(&link->task);
 	}
+	ibduo_farewells_wake(port);
 }
 
 static void ibduo_port_event(struct ib_event_handler *handler,
@@ -98,7 +100,8 @@ int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
 	INIT_LIST_HEAD(&port->links);
 	ibduo_owner_init(&port->owner);
 	ibduo_task_init(&port->task, &port->owner, ibduo_port_run);
-	ibduo_sa_init(&port->sa);
+	ibduo_sa_init(&port->sa, ibdev, num);
+	INIT_LIST_HEAD(&port->farewells);
 	ibduo_conn_table_init(&port->conns, ibduo_port_is_roce(port));
 	INIT_DELAYED_WORK(&port->query, ibduo_port_query);
 	INIT_IB_EVENT_HANDLER(&port->handler, ibdev, ibduo_port_event);
@@ -118,6 +121,7 @@ void ibduo_port_exit(struct ibduo_port *port)
 {
 	ib_unregister_event_handler(&port->handler);
 	cancel_delayed_work_sync(&port->query);
+	ibduo_farewells_finish(port);
 	ibduo_owner_lock(&port->owner);
 	ibduo_task_cancel(&port->task);
 	ibduo_owner_unlock(&port->owner);

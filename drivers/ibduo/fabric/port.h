@@ -12,6 +12,8 @@ struct ibduo_port {
 	struct ib_pd *pd;
 	struct ibduo_owner owner;
 	struct ibduo_sa sa;
+	struct list_head farewells;
+	unsigned int nr_farewells;
 	struct ibduo_conn_table conns;
 	/* Changed under both RTNL and the owner lock. Readers may use RCU. */
 	struct list_head links;

@@ -10,7 +10,7 @@
 /* The carrier waits for this group. */
 #define IBDUO_RETRY_MAX_BROADCAST (2 * HZ)
 /* A manager that has just taken over may refuse what it will soon grant. */
-#define IBDUO_REFUSALS_BELIEVED	3
+#define IBDUO_REFUSALS_BELIEVED	2
 #define IBDUO_ANSWER_LIFETIME	(600 * HZ)
 /* Evidence against an answer younger than this waits until it is so old. */
 #define IBDUO_ANSWER_TRUSTED	HZ
@@ -142,14 +142,33 @@ static void ibduo_route_fail(struct ibduo_route *route, int err)
 		longest = IBDUO_RETRY_MAX_GROUP;
 	route->deadline = jiffies + ibduo_sa_jitter(min(delay, longest));
 
-	/* Silence never takes away what works. */
-	if (err == -EINVAL && ++route->refusals >= IBDUO_REFUSALS_BELIEVED &&
-	    route->ah) {
-		if (route->ops->revoke)
-			route->ops->revoke(route);
-		ibduo_route_set_ah(route, NULL);
-	}
 	ibduo_route_set_state(route, IBDUO_ROUTE_FAILED);
+}
+
+/* Silence never takes away what works, and an absent manager seems to refuse. */
+static void ibduo_route_refused(struct ibduo_route *route)
+{
+	struct ibduo_port *port = route->link->port;
+	unsigned int passed = READ_ONCE(port->sa.checks_passed);
+
+	if (route->refusals++ && passed != route->checks_seen)
+		route->believed++;
+	route->checks_seen = passed;
+	ibduo_sa_check(&port->sa, &port->gid);
+	if (route->believed < IBDUO_REFUSALS_BELIEVED || !route->ah)
+		return;
+
+	if (route->ops->revoke)
+		route->ops->revoke(route);
+	ibduo_route_set_ah(route, NULL);
+}
+
+/* Why the last request failed, or 0. */
+int ibduo_route_error(const struct ibduo_route *route)
+{
+	if (route->error == -EINVAL && READ_ONCE(route->link->port->sa.absent))
+		return -ETIMEDOUT;
+	return route->error;
 }
 
 /* May be called in any context. The latest answer wins. */
@@ -159,7 +178,7 @@ void ibduo_route_answer(struct ibduo_route *route, int status,
 	unsigned long flags;
 
 	spin_lock_irqsave(&route->news_lock, flags);
-	route->has_news = true;
+	WRITE_ONCE(route->has_news, true);
 	route->news_status = status;
 	if (!status)
 		memcpy(&route->news, record, size);
@@ -189,7 +208,9 @@ static void ibduo_route_read_news(struct ibduo_route *route)
 		ibduo_route_set_state(route, IBDUO_ROUTE_FAILED);
 		return;
 	}
-	if (!err)
+	if (err == -EINVAL)
+		ibduo_route_refused(route);
+	else if (!err)
 		err = route->ops->apply(route, &answer);
 	if (err) {
 		ibduo_route_fail(route, err);
@@ -198,6 +219,7 @@ static void ibduo_route_read_news(struct ibduo_route *route)
 	route->error = 0;
 	route->failures = 0;
 	route->refusals = 0;
+	route->believed = 0;
 	route->answered = jiffies;
 	route->deadline = jiffies + ibduo_sa_jitter(IBDUO_ANSWER_LIFETIME);
 	ibduo_route_set_state(route, IBDUO_ROUTE_ANSWERED);
@@ -219,6 +241,10 @@ void ibduo_route_destroy(struct ibduo_route *route)
 
 	list_for_each_entry_safe(peer, next, &route->peers, route_node)
 		ibduo_route_remove_peer(peer);
+
+	if (route->ops->abandon && route->ever_asked && !route->believed &&
+	    (route->state != IBDUO_ROUTE_ANSWERED || READ_ONCE(route->has_news)))
+		route->ops->abandon(route);
 	ibduo_route_withdraw(route);
 	if (route->ops->revoke)
 		route->ops->revoke(route);
@@ -259,6 +285,7 @@ static void ibduo_route_send_request(struct ibduo_route *route)
 		return;
 	}
 	route->asked = true;
+	route->ever_asked = true;
 	ibduo_route_set_state(route, IBDUO_ROUTE_ASKING);
 }
 

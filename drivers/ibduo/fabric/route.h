@@ -22,16 +22,6 @@ enum ibduo_route_state {
 	IBDUO_ROUTE_FAILED,
 };
 
-struct ibduo_path_query {
-	struct ib_sa_query *handle;
-	int id;
-	bool sent;
-	struct completion done;
-	/* Of a group that refused us: -ENOENT, or its MTU and rate. */
-	int group_mtu;
-	int group_mbps;
-};
-
 union ibduo_route_record {
 	struct sa_path_rec path;
 	struct ib_sa_mcmember_rec group;
@@ -48,6 +38,8 @@ struct ibduo_route_ops {
 		     const union ibduo_route_record *answer);
 	/* Undoes @apply. */
 	void (*revoke)(struct ibduo_route *route);
+	/* The route ends with its last request unsettled. */
+	void (*abandon)(struct ibduo_route *route);
 };
 
 /*
@@ -66,12 +58,16 @@ struct ibduo_route {
 
 	enum ibduo_route_state state;
 	bool asked;
+	bool ever_asked;
 	/* When ANSWERED or FAILED ends. */
 	unsigned long deadline;
 	unsigned long answered;
 	unsigned long next_ageing;
 	unsigned int failures;
 	unsigned int refusals;
+	/* Refusals that came after proof that the administrator is there. */
+	unsigned int believed;
+	unsigned int checks_seen;
 	int error;
 
 	/* In use while there is an address handle. */
@@ -85,15 +81,20 @@ struct ibduo_route {
 	union ibduo_route_record news;
 
 	union {
-		struct ibduo_path_query query;
+		struct ibduo_sa_query query;
 		struct rdma_dev_addr ethernet;
 	};
 
 	/* For a group. A member receives too; any other only sends. */
 	struct ib_sa_multicast *membership;
+	/* The kinds of membership that the administrator may hold for us. */
+	u8 join_state;
 	bool member;
 	bool listed;
 	bool attached;
+	/* Of a group that refused us: -ENOENT, or its MTU and rate. */
+	int found_mtu;
+	int found_mbps;
 
 	struct rcu_head rcu;
 };
@@ -122,6 +123,7 @@ void ibduo_route_answer(struct ibduo_route *route, int status,
 			const void *record, size_t size);
 int ibduo_route_publish(struct ibduo_route *route, struct rdma_ah_attr *attr,
 			u32 mtu);
+int ibduo_route_error(const struct ibduo_route *route);
 int ibduo_path_apply(struct ibduo_route *route,
 		     const union ibduo_route_record *answer);
 const char *ibduo_route_state_name(enum ibduo_route_state state);

@@ -41,8 +41,8 @@ ibduo_subnet_identify(struct ibduo_link *link, struct ibduo_identity *identity)
 
 static const char *ibduo_subnet_explain_join(const struct ibduo_link *link)
 {
-	const struct ibduo_path_query *query = &link->broadcast->query;
-	int mtu = READ_ONCE(query->group_mtu), err = link->broadcast->error;
+	const struct ibduo_route *group = link->broadcast;
+	int mtu = READ_ONCE(group->found_mtu), err = ibduo_route_error(group);
 	struct ibduo_port *port = link->port;
 
 	if (err == -ETIMEDOUT || err == -EAGAIN)
@@ -57,7 +57,7 @@ static const char *ibduo_subnet_explain_join(const struct ibduo_link *link)
 	if (mtu == -ENOENT)
 		return "the broadcast group does not exist";
 	/* A rate counts the line code, which adds up to a tenth. */
-	if (mtu && READ_ONCE(query->group_mbps) * 9 / 10 > ibduo_port_mbps(port))
+	if (mtu && READ_ONCE(group->found_mbps) * 9 / 10 > ibduo_port_mbps(port))
 		return "the broadcast group's rate is above the port's";
 	return "the subnet administrator refuses to let us join the broadcast group";
 }

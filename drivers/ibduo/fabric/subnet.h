@@ -4,10 +4,14 @@
 
 #include "link.h"
 
+#define IBDUO_JOIN_MASK (IB_SA_MCMEMBER_REC_MGID | \
+			 IB_SA_MCMEMBER_REC_PORT_GID | \
+			 IB_SA_MCMEMBER_REC_PKEY | \
+			 IB_SA_MCMEMBER_REC_JOIN_STATE)
+
 extern const struct ibduo_route_ops ibduo_query_ops;
 extern const struct ibduo_route_ops ibduo_join_ops;
 
 void ibduo_query_group(struct ibduo_route *route);
-void ibduo_query_cancel(struct ibduo_route *route);
 
 #endif /* _IBDUO_SUBNET_H */

@@ -25,9 +25,9 @@ static void ibduo_put_addr(struct devlink_fmsg *fmsg,
 	ibduo_put(fmsg, "qpn", "0x%06x", ibduo_addr_qpn(addr));
 }
 
-static const char *ibduo_route_error(const struct ibduo_route *route)
+static const char *ibduo_route_explain(const struct ibduo_route *route)
 {
-	switch (route->error) {
+	switch (ibduo_route_error(route)) {
 	case 0:
 		return "none";
 	case -EINVAL:
@@ -71,7 +71,7 @@ static void ibduo_diagnose_route(struct devlink_fmsg *fmsg,
 		devlink_fmsg_u32_pair_put(fmsg, "age_s",
 					  (jiffies - route->answered) / HZ);
 	}
-	ibduo_put(fmsg, "last_error", "%s", ibduo_route_error(route));
+	ibduo_put(fmsg, "last_error", "%s", ibduo_route_explain(route));
 	devlink_fmsg_obj_nest_end(fmsg);
 }
 

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IBDUO_MUTE_H
+#define _IBDUO_MUTE_H
+
+#include "conn.h"
+
+bool ibduo_mute_wanted(struct ibduo_conn *conn);
+void ibduo_mute_keep(struct ibduo_conn *conn);
+void ibduo_mute_flush(struct ibduo_service *service);
+
+#endif /* _IBDUO_MUTE_H */
