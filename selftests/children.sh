@@ -13,23 +13,6 @@ BLUE="Blue=0x0002, ipoib, mtu=4: ALL=full;"
 SUBNET_PARTITIONS="$RED $BLUE"
 NET=198.51.100.
 
-# child HOST NAME PKEY ADDRESS
-child()
-{
-	ip -netns "h$1" -batch - <<-EOF && wait_until "$SUBNET_PATIENCE" host_has_carrier "$1" "$2"
-		link add link ib0 name $2 type ipoib pkey $3
-		address add $4/24 dev $2
-		link set $2 up
-	EOF
-}
-
-# partitions LINE...: after the default one.
-partitions()
-{
-	printf '%s\n' "Default=0x7fff, ipoib, mtu=4: ALL=full;" "$@" >"$SUBNET_DIR/partitions.conf" &&
-		manager_sweep
-}
-
 red_carries_express()
 {
 	pings 1 "${NET}2" && INTERFACE=red counting 2 'rx_express_bytes > 500000' \

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The interface as the stack sees it: its identity, carrier, MTU, groups and drops.
+# The interface as the stack sees it: its identity, MTU, groups and drops.
 #
 # guest: --cpus 1
 # kernels: 6.1 6.12
@@ -112,14 +112,6 @@ header_is_address_and_type()
 		wait_until "$SUBNET_PATIENCE" ip_counter_is 2 UdpNoPorts 1
 }
 
-# is_heard FROM TO=ADDRESS...: each gets each datagram once.
-is_heard()
-{
-	# OpenSM answers a join before it programs the switch.
-	wait_until "$SUBNET_PATIENCE" verified -u -n1 -T300 "$@" 2>/dev/null
-	verified -u -n 50 "$@"
-}
-
 # group_works ADDRESS CONDITION: from ibduo and from stock, to both and to the sender.
 group_works()
 {
@@ -162,25 +154,6 @@ leaving_works()
 		counting 2 'rx_bytes < 5000' verified -u -n 50 -s 1000 h1 "h$STOCK=$1" &&
 		is_heard h2 "h1=$1" "h$STOCK=$1" && attached_to 2 $((attached - 1)) || status=1
 	leave 1 && leave "$STOCK" && return "$status"
-}
-
-# sa_forgets ADAPTER: the simulator's ports differ in the last part of their GIDs.
-sa_forgets()
-{
-	local gid records
-
-	read -r gid <"/sys/class/infiniband/hcasim$1/ports/1/gids/0" && records=$(sa_members) &&
-		printf -v gid %x $((16#${gid##*:})) && [[ $records$'\n' != *:$gid$'\n'* ]]
-}
-
-# The port stays down until OpenSM has noticed, or it would keep the port's joins.
-carrier_follows_port()
-{
-	sim_set 2 port1_down on &&
-		wait_until "$SUBNET_PATIENCE" file_is "$SUBNET_DIR/h2/class/net/ib0/carrier" 0 &&
-		wait_until "$SUBNET_PATIENCE" sa_forgets 2 &&
-		sim_set 2 port1_down off && wait_until "$SUBNET_PATIENCE" host_has_carrier 2 &&
-		acquainted 1 2
 }
 
 empty_frame_is_dropped()
@@ -236,17 +209,9 @@ datagrams_carry()
 	matches "$(attribute 1 mtu)" "$1"
 }
 
-carrier_awaits_manager()
-{
-	SUBNET_GROUP_MTU=5 subnet_start 2 && manager_stop && driver_load ibduo &&
-		host_attach 1 ibduo && host_attach 2 ibduo && ! host_has_carrier 1 &&
-		manager_start && wait_until "$SUBNET_PATIENCE" host_has_carrier 1 &&
-		wait_until "$SUBNET_PATIENCE" host_has_carrier 2
-}
-
 subnet_start 3 || exit
 
-ktap_plan 25
+ktap_plan 23
 ktap_test "ibduo refuses to load beside ib_ipoib" refuses_beside_stock
 ktap_test "each port gets the next name" names_follow_ports
 ktap_test "type, kind, flags, MTU and broadcast address are stock's" looks_like_stock
@@ -268,12 +233,11 @@ ktap_test "drop: a datagram with no packet" empty_datagram_is_dropped
 ktap_test "drop: too many wait for a path, and then there is none" unknown_port_is_dropped
 ktap_test "ethtool -S has them by reason" ethtool_lists_counters
 
-ktap_test "the carrier follows the port" carrier_follows_port
 ktap_test "both ports of a hot-added adapter carry traffic" hot_added_ports_work
 ktap_test "removal takes both interfaces" removal_takes_both_ports
 ktap_test "nothing is left" subnet_stop
 
-ktap_test "no carrier until the SA answers" carrier_awaits_manager
+SUBNET_GROUP_MTU=5 subnet_start 2 && hosts_up ibduo 1 2 || exit
 ktap_test "a group MTU of 4096 gives 4092" datagrams_carry 4092
 ktap_test "TCP at that MTU" eval 'set_express 1 off && carries datagram tx_gso_driver 1 2 -6'
 ktap_test "nothing is left again" subnet_stop

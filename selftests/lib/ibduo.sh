@@ -39,6 +39,23 @@ hosts_up()
 	done
 }
 
+# child HOST NAME PKEY ADDRESS
+child()
+{
+	ip -netns "h$1" -batch - <<-EOF && wait_until "$SUBNET_PATIENCE" host_has_carrier "$1" "$2"
+		link add link ib0 name $2 type ipoib pkey $3
+		address add $4/24 dev $2
+		link set $2 up
+	EOF
+}
+
+# partitions LINE...: after the default one.
+partitions()
+{
+	printf '%s\n' "Default=0x7fff, ipoib, mtu=4: ALL=full;" "$@" >"$SUBNET_DIR/partitions.conf" &&
+		manager_sweep
+}
+
 # in_net HOST COMMAND...: cheaper than on_host, but /sys is not the host's.
 in_net()
 {
@@ -220,6 +237,14 @@ transfer()
 verified()
 {
 	XFER_REPORT=$(xfer "$@") || fail "xfer $*: $XFER_REPORT"
+}
+
+# is_heard FROM TO=ADDRESS...: each gets each datagram once.
+is_heard()
+{
+	# OpenSM answers a join before it programs the switch.
+	each_second "$SUBNET_PATIENCE" verified -u -n1 -T300 "$@" 2>/dev/null
+	verified -u -n 50 "$@"
 }
 
 # stream_start FROM TO [XFER OPTION]...: a transfer in the background, as $STREAM.

@@ -69,6 +69,19 @@ wait_until()
 	done
 }
 
+# each_second SECONDS COMMAND...: wait_until for a costly command. The last try
+# says what is wrong.
+each_second()
+{
+	local each_end=$((EPOCHSECONDS + $1))
+
+	while ((EPOCHSECONDS < each_end)); do
+		! "${@:2}" 2>/dev/null || return 0
+		pause 1
+	done
+	"${@:2}"
+}
+
 # file_is FILE PATTERN: whether the file's first line matches.
 file_is()
 {
@@ -87,6 +100,13 @@ file_value()
 		[[ $name != "$2" ]] || { echo "$value"; return; }
 	done <"$1"
 	fail "$1 has no $2"
+}
+
+# In KiB. The kernel's own figure leaves out the pages on its per-CPU lists.
+free_memory()
+{
+	pause 5
+	awk '/pages free/ || /^ *count:/ { pages += $NF } END { print pages * 4 }' /proc/zoneinfo
 }
 
 # The simulator
@@ -253,7 +273,8 @@ subnet_stop()
 	for driver in "${!subnet_modules[@]}"; do
 		driver_unload "$driver" || status=1
 	done
-	if [[ $subnet_manager_pid ]] && ! wait_until "$SUBNET_PATIENCE" sa_is_empty; then
+	if [[ $subnet_manager_pid ]] && ! each_second "$SUBNET_PATIENCE" sa_is_empty; then
+		echo "the SA still holds:" >&2
 		sa_members >&2
 		status=1
 	fi
