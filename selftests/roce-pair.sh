@@ -69,7 +69,8 @@ iperf()
 
 transport_and_iperf()
 {
-	transport_works "$1" && counting 1 "$(mostly tx "$1" | sed 's/ && .*//')" iperf in_net "${NET4}2" "$1"
+	transport_works "$1" &&
+		counting 1 "tx_$1_bytes > tx_bytes * 9 / 10" iperf in_net "${NET4}2" "$1"
 }
 
 # impair ACTION [NETEM-OPTION]...
@@ -155,20 +156,22 @@ seen()
 decodes()
 {
 	tshark -nr /tmp/roce.pcap -T fields -E occurrence=f "${FIELDS[@]/#/-e}" \
-		--disable-protocol infiniband_sdp --disable-heuristic eth_over_ib >/tmp/decoded &&
+		--disable-protocol infiniband_sdp --disable-heuristic eth_over_ib >/tmp/decoded 2>/dev/null &&
 		matches "$(seen udp.dstport)" 4791 && matches "$(seen p_key)" 65535 &&
 		matches "$(seen udp.dstport '$6 == ""')$(seen malformed)" '' &&
 		matches "$(seen opcode)" '0 1 100 17 2 4 5' &&
 		matches "$(seen eth.dst '$2 == "239.194.128.32"')" 01:00:5e:42:80:20 &&
-		matches "$(seen dsfield "\$2 == \"${UNDER4}2\" && \$6 < 100")" 0x68
+		matches "$(seen dsfield "\$2 == \"${UNDER4}2\" && \$6 < 5")" 0x68
 }
 
 # 40.96 ms is RNR code 24. 70 ms is time code 14, and a quarter of 4096 ms is 18.
 timers_are_on_the_wire()
 {
-	matches "$(seen syndrome.timer)" 24 && matches "$(seen rep.rnrretrcount)" 0x05 &&
-		matches "$(seen req.retrcount)" 0x05 && matches "$(seen localacktout)" 0x0f &&
-		matches "$(seen remoteresptout)" 0x12 && matches "$(seen maxcmretr)" 0x03
+	local there="\$2 == \"${UNDER4}2\"" back="\$2 == \"${UNDER4}1\""
+
+	matches "$(seen syndrome.timer) $(seen rep.rnrretrcount "$back")" '24 0x05' &&
+		matches "$(seen req.retrcount "$there") $(seen localacktout "$there")" '0x05 0x0f' &&
+		matches "$(seen remoteresptout "$there") $(seen maxcmretr "$there")" '0x12 0x03'
 }
 
 # trace_ms PATTERN: when the last such event happened.
@@ -183,11 +186,11 @@ killed_peer_is_given_up()
 
 	send_by express && echo 'name == "eth0"' >$TRACE/events/net/netif_receive_skb/filter &&
 		echo 1 | tee $TRACE/events/{net/netif_receive_skb,ibduo/ibduo_state}/enable >/dev/null || return
-	in_net 1 ping -q -i0.02 -s1400 -w20 "${NET4}2" >/dev/null &
+	spawn_on_host 1 ping -q -i0.02 -s1400 "${NET4}2" >/dev/null
 	flood=$!
 	soon 1 'tx_express_packets > 10' && pair_kill && soon 1 conn_stalled || status=1
 	echo 0 >$TRACE/events/enable
-	pkill -P $flood
+	kill $flood
 	took=$(($(trace_ms 'open -> draining') - $(trace_ms netif_receive_skb)))
 	echo "given up $took ms after its last packet"
 	# The timeout starts with the next ping, and the guest's clock is the host's.
@@ -238,13 +241,18 @@ loop_is_broken()
 		ip route add "${UNDER6}2/128" dev loop && send_by datagram || return
 	! in_net 1 ping -q -c3 -i0.2 -w2 "${NET4}2" >/dev/null &&
 		matches "$(ethtool -S loop)" '*tx_drop_loop: [1-9]*' &&
+		matches "$(dmesg)" '*loop: *routed through this interface*' && forget_paths &&
 		wait_until "$SUBNET_PATIENCE" loop_is_explained && ip link delete loop &&
 		transport_works express
 }
 
+forget_paths()
+{
+	{ echo link set ib0 down; host_address 1 | grep -v "$NET4"; } | in_net 1 ip -batch -
+}
+
 loop_is_explained()
 {
-	in_net 1 ip neighbour flush dev ib0
 	in_net 1 ping -q -c1 -w1 "${NET4}2" >/dev/null
 	says $DEVLINK '*not routed through the Ethernet device*'
 }

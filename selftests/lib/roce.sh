@@ -21,10 +21,11 @@ send_by()
 	esac
 }
 
+# The queue discipline takes fragments for a flow of their own, and may reorder them.
 tcp_and_udp()
 {
 	transfer 1 2 -n 500000 && transfer 1 2 -6 -n 500000 &&
-		transfer 1 2 -u -n 40 -s 8-5000 -w 4 && transfer 1 2 -6 -u -n 40 -s 8-5000 -w 4
+		transfer 1 2 -u -n 40 -s 8-2000 -w 4 && transfer 1 2 -6 -u -o -n 40 -s 8-5000 -w 4
 }
 
 transport_works()

@@ -90,7 +90,7 @@ static bool ibduo_conn_takes_room(enum ibduo_conn_state state)
 static void ibduo_conn_set_state(struct ibduo_conn *conn,
 				 enum ibduo_conn_state state)
 {
-	struct ibduo_conn_table *table = conn->service->table;
+	struct ibduo_conn_table *table = conn->table;
 
 	ibduo_assert_owner(conn->service->owner);
 	if (WARN_ON(state <= conn->state))
@@ -260,7 +260,7 @@ static int ibduo_conn_accept(struct ibduo_conn *conn)
 
 	if (express && !conn->news.hello.version)
 		return -EPROTO;
-	if (!ibduo_conn_table_make_room(conn->service->table, !express))
+	if (!ibduo_conn_table_make_room(conn->table, !express))
 		return -ENOSPC;
 	receiver = ibduo_conn_place(conn);
 	if (IS_ERR(receiver))
@@ -463,6 +463,7 @@ struct ibduo_conn *ibduo_conn_alloc(struct ibduo_service *service,
 	if (!conn)
 		return NULL;
 	conn->service = service;
+	conn->table = service->table;
 	conn->transport = transport;
 	conn->since = jiffies;
 	ibduo_task_init(&conn->task, service->owner, ibduo_conn_run);

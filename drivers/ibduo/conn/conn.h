@@ -56,6 +56,7 @@ struct ibduo_cm_news {
 /* One RC connection. It carries packets one way: from the end that dialed. */
 struct ibduo_conn {
 	struct ibduo_service *service;
+	struct ibduo_conn_table *table;
 	struct ibduo_task task;
 	struct list_head node;
 	struct list_head table_node;

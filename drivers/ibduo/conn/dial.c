@@ -120,10 +120,6 @@ void ibduo_dial_review(struct ibduo_service *service, struct ibduo_peer *peer,
 	if (!dialer)
 		return;
 
-	if (xchg(&peer->returned, false)) {
-		WRITE_ONCE(peer->missed, false);
-		ibduo_dial_afresh(dialer);
-	}
 	if (dialer->backing_off &&
 	    !ibduo_task_due(&peer->task, dialer->next_attempt))
 		return;
@@ -228,6 +224,7 @@ void ibduo_dial_afresh(struct ibduo_dialer *dialer)
 	dialer->next_service = IBDUO_LISTEN_EXPRESS;
 	dialer->failures = 0;
 	dialer->backing_off = false;
+	WRITE_ONCE(dialer->peer->missed, false);
 	ibduo_task_wake(&dialer->peer->task);
 }
 

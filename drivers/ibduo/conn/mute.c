@@ -17,7 +17,7 @@
 
 static void ibduo_mute_release(struct ibduo_conn *conn)
 {
-	conn->service->nr_muted--;
+	conn->table->nr_muted--;
 	ibduo_conn_free(conn);
 }
 
@@ -45,27 +45,26 @@ static void ibduo_mute_run(struct ibduo_task *task)
 /* If true, @conn keeps its CM ID, and goes to ibduo_mute_keep() in the end. */
 bool ibduo_mute_wanted(struct ibduo_conn *conn)
 {
-	struct ibduo_service *service = conn->service;
-
-	return conn->source && service->nr_muted < IBDUO_MAX_MUTED &&
+	return conn->source && conn->table->nr_muted < IBDUO_MAX_MUTED &&
 	       (conn->end == IBDUO_END_LOCAL ||
 		conn->end == IBDUO_END_LINK_DOWN) &&
-	       service->dp->env.ibdev->ops.driver_id == RDMA_DRIVER_RXE;
+	       conn->source->device->ops.driver_id == RDMA_DRIVER_RXE;
 }
 
-/* Takes over @conn, which is closed. */
+/* Takes over @conn, which is closed, and may outlive its interface. */
 void ibduo_mute_keep(struct ibduo_conn *conn)
 {
 	conn->task.run = ibduo_mute_run;
-	list_move_tail(&conn->node, &conn->service->muted);
-	conn->service->nr_muted++;
+	list_move_tail(&conn->node, &conn->table->muted);
+	conn->table->nr_muted++;
+	conn->service = NULL;
 }
 
-/* The interface is going, so they cannot wait any longer. */
-void ibduo_mute_flush(struct ibduo_service *service)
+/* The port is going, so they cannot wait any longer. */
+void ibduo_mute_flush(struct ibduo_conn_table *table)
 {
 	struct ibduo_conn *conn, *next;
 
-	list_for_each_entry_safe(conn, next, &service->muted, node)
+	list_for_each_entry_safe(conn, next, &table->muted, node)
 		ibduo_mute_release(conn);
 }

@@ -6,6 +6,6 @@
 
 bool ibduo_mute_wanted(struct ibduo_conn *conn);
 void ibduo_mute_keep(struct ibduo_conn *conn);
-void ibduo_mute_flush(struct ibduo_service *service);
+void ibduo_mute_flush(struct ibduo_conn_table *table);
 
 #endif /* _IBDUO_MUTE_H */

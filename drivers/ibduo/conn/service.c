@@ -26,6 +26,7 @@ void ibduo_conn_table_init(struct ibduo_conn_table *table, bool lossy)
 	if (lossy)
 		table->tunables[IBDUO_PACKET_LIFETIME_US] = 20000;
 	INIT_LIST_HEAD(&table->conns);
+	INIT_LIST_HEAD(&table->muted);
 }
 
 /* The least recently used connection that is idle or, with @any, not owed. */
@@ -133,7 +134,6 @@ void ibduo_service_init(struct ibduo_service *service, struct ibduo_owner *owner
 	service->express = true;
 	INIT_LIST_HEAD(&service->conns);
 	INIT_LIST_HEAD(&service->dialers);
-	INIT_LIST_HEAD(&service->muted);
 	spin_lock_init(&service->requests_lock);
 	INIT_LIST_HEAD(&service->requests);
 	ibduo_service_apply(service);

@@ -26,6 +26,9 @@ struct ibduo_conn_table {
 	/* Those that count towards the limit: not yet closing. */
 	struct list_head conns;
 	unsigned int count;
+	/* Closed ones whose farewell has to wait. */
+	struct list_head muted;
+	unsigned int nr_muted;
 };
 
 /* In the order that a peer is asked for them. */
@@ -48,8 +51,6 @@ struct ibduo_service {
 	struct ib_cm_id *listeners[IBDUO_LISTENERS];
 	struct list_head conns;
 	struct list_head dialers;
-	struct list_head muted;
-	unsigned int nr_muted;
 
 	spinlock_t requests_lock;	/* the CM adds to @requests */
 	struct list_head requests;

@@ -136,7 +136,7 @@ void ibduo_peer_heard(struct ibduo_datapath *dp, const u8 *gid, u32 qpn,
 	peer = ibduo_peer_find(dp, &addr);
 	if (peer && READ_ONCE(peer->ah) && READ_ONCE(peer->lid) != lid)
 		ibduo_peer_suspect(peer);
-	if (peer && READ_ONCE(peer->missed)) {
+	if (peer && (READ_ONCE(peer->missed) || READ_ONCE(peer->unreachable))) {
 		WRITE_ONCE(peer->returned, true);
 		ibduo_task_wake(&peer->task);
 	}

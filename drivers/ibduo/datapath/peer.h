@@ -47,6 +47,7 @@ struct ibduo_peer {
 	bool accepts_rc;
 	/* There is evidence that the path is out of date. */
 	bool suspect;
+	/* It has been heard from, while missed or unreachable. */
 	bool returned;
 	unsigned long last_probe;
 	unsigned long wants_connection;

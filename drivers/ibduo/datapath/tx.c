@@ -128,6 +128,8 @@ static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 	}
 	if (dp->env.identity->source &&
 	    unlikely(ibduo_tx_is_own_frame(dp->env.identity, skb))) {
+		net_warn_ratelimited("%s: a peer's underlay address is routed through this interface\n",
+				     dp->env.dev->name);
 		ibduo_drop(dp->env.events, skb, IBDUO_TX_DROP_LOOP);
 		return;
 	}

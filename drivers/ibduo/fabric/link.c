@@ -3,7 +3,6 @@
 
 #include <rdma/ib_cache.h>
 
-#include "conn/mute.h"
 #include "group.h"
 
 #define IBDUO_ROUND_PERIOD	(HZ / 2)
@@ -346,7 +345,6 @@ void ibduo_link_destroy(struct ibduo_link *link)
 {
 	list_del_rcu(&link->node);
 	link->port->nr_links--;
-	ibduo_mute_flush(&link->service);
 	if (link->underlay.dev)
 		ibduo_underlay_exit(&link->underlay);
 	ibduo_identity_put(&link->identity);

@@ -3,6 +3,7 @@
 
 #include <rdma/ib_cache.h>
 
+#include "conn/mute.h"
 #include "farewell.h"
 #include "link.h"
 
@@ -123,6 +124,7 @@ void ibduo_port_exit(struct ibduo_port *port)
 	cancel_delayed_work_sync(&port->query);
 	ibduo_farewells_finish(port);
 	ibduo_owner_lock(&port->owner);
+	ibduo_mute_flush(&port->conns);
 	ibduo_task_cancel(&port->task);
 	ibduo_owner_unlock(&port->owner);
 	ibduo_owner_destroy(&port->owner);

@@ -11,7 +11,9 @@
 #define IBDUO_RETRY_MAX_BROADCAST (2 * HZ)
 /* A manager that has just taken over may refuse what it will soon grant. */
 #define IBDUO_REFUSALS_BELIEVED	2
+/* With many paths each lasts longer, so that a host asks no more often. */
 #define IBDUO_ANSWER_LIFETIME	(600 * HZ)
+#define IBDUO_REFRESH_GAP	(10 * HZ)
 /* Evidence against an answer younger than this waits until it is so old. */
 #define IBDUO_ANSWER_TRUSTED	HZ
 /* A peer that is not used for one whole period is removed. */
@@ -186,6 +188,12 @@ void ibduo_route_answer(struct ibduo_route *route, int status,
 	ibduo_task_wake(&route->task);
 }
 
+static unsigned long ibduo_route_lifetime(struct ibduo_route *route)
+{
+	return max(IBDUO_ANSWER_LIFETIME, IBDUO_REFRESH_GAP *
+		   atomic_read(&route->link->routes.table.nelems));
+}
+
 static void ibduo_route_read_news(struct ibduo_route *route)
 {
 	union ibduo_route_record answer;
@@ -221,7 +229,7 @@ static void ibduo_route_read_news(struct ibduo_route *route)
 	route->refusals = 0;
 	route->believed = 0;
 	route->answered = jiffies;
-	route->deadline = jiffies + ibduo_sa_jitter(IBDUO_ANSWER_LIFETIME);
+	route->deadline = jiffies + ibduo_sa_jitter(ibduo_route_lifetime(route));
 	ibduo_route_set_state(route, IBDUO_ROUTE_ANSWERED);
 }
 
@@ -286,6 +294,7 @@ static void ibduo_route_send_request(struct ibduo_route *route)
 	}
 	route->asked = true;
 	route->ever_asked = true;
+	route->last_asked = jiffies;
 	ibduo_route_set_state(route, IBDUO_ROUTE_ASKING);
 }
 
@@ -400,7 +409,25 @@ static int ibduo_route_bind(struct ibduo_link *link, struct ibduo_peer *peer)
 	/* A new QPN on a known port may mean that its host has restarted. */
 	if (route->ah)
 		WRITE_ONCE(peer->suspect, true);
+	if (route->state == IBDUO_ROUTE_FAILED && !ibduo_route_is_group(route))
+		WRITE_ONCE(peer->returned, true);
 	return 0;
+}
+
+/* What failed while the peer was away may work now. */
+static void ibduo_route_welcome(struct ibduo_peer *peer)
+{
+	struct ibduo_route *route = peer->route;
+
+	if (peer->dialer)
+		ibduo_dial_afresh(peer->dialer);
+	if (route->state != IBDUO_ROUTE_FAILED ||
+	    time_in_range(jiffies, route->last_asked,
+			  route->last_asked + IBDUO_RETRY_MIN))
+		return;
+
+	route->failures = 0;
+	ibduo_route_ask(route);
 }
 
 /* The task of each peer: transmit wants a path, or a connection. */
@@ -416,6 +443,10 @@ void ibduo_route_run_peer(struct ibduo_task *task)
 	}
 	route = peer->route;
 
+	if (READ_ONCE(peer->returned)) {
+		WRITE_ONCE(peer->returned, false);
+		ibduo_route_welcome(peer);
+	}
 	if (READ_ONCE(peer->suspect)) {
 		WRITE_ONCE(peer->suspect, false);
 		ibduo_route_refresh_by(route,

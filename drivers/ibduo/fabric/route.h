@@ -61,6 +61,7 @@ struct ibduo_route {
 	bool ever_asked;
 	/* When ANSWERED or FAILED ends. */
 	unsigned long deadline;
+	unsigned long last_asked;
 	unsigned long answered;
 	unsigned long next_ageing;
 	unsigned int failures;
