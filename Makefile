@@ -12,6 +12,7 @@ make test-roce    run the tests on Soft-RoCE
 make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
 make fuzz         fuzz the parsers [DURATION=60]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
+make coverage     run them under gcov, and list the lines that they miss
 make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
 make bench        compare with ib_ipoib and veth [ROWS=tcp] [DRIVERS=ibduo]
 make profile      count instructions per function [ROWS=tcp] [DRIVERS=ibduo]
@@ -45,6 +46,9 @@ fuzz:
 test-debug:
 	@KERNEL=debug selftests/run
 
+coverage:
+	@selftests/coverage
+
 test-hw:
 	@selftests/run --hardware
 
@@ -71,4 +75,4 @@ clean:
 help:
 	@: $(info $(HELP))
 
-.PHONY: modules test test-faults test-roce soak fuzz test-debug test-hw demo shell bench profile lint clean help
+.PHONY: modules test test-faults test-roce soak fuzz test-debug coverage test-hw demo shell bench profile lint clean help

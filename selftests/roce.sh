@@ -35,7 +35,7 @@ make_underlay()
 {
 	sysctl -q net.ipv4.conf.all.{accept_local=1,arp_ignore=1} && modprobe -a ibduo rdma_rxe &&
 		ip -batch - <<-EOF
-			link add e1 mtu $UNDERLAY_MTU type veth peer e2 mtu $UNDERLAY_MTU
+			link add e1 type veth peer e2
 			address add ${UNDER4}1/24 dev e1
 			address add ${UNDER4}2/24 dev e2
 			link set e1 up
@@ -70,7 +70,8 @@ nothing_appears()
 
 comes_up()
 {
-	roce_host 1 e1 && roce_host 2 e2 && acquainted 1 2 &&
+	ip link set e1 mtu $UNDERLAY_MTU && ip link set e2 mtu $UNDERLAY_MTU &&
+		roce_host 1 e1 && roce_host 2 e2 && acquainted 1 2 &&
 		matches "$(in_net 1 ip link show ib0)" '*mtu 2044*:ff:ff:c6:33:64:01 brd*'
 }
 
@@ -209,7 +210,11 @@ gone()
 
 underlay_goes()
 {
-	goes_express 3 4 && ip link delete v4 && gone 4 && ip link delete v3 && gone 3
+	goes_express 3 4 && ip link delete v4 && gone 4 && ip -batch - <<-EOF && gone 3
+		link add link v3 name more group 5 type ipoib
+		link set v3 group 5
+		link delete group 5
+	EOF
 }
 
 adapter_goes()

@@ -44,7 +44,7 @@ quietly()
 
 check_kernel_name()
 {
-	check_choices kernel "6.1 6.12 debug kcsan" "$@"
+	check_choices kernel "6.1 6.12 debug kcsan gcov" "$@"
 }
 
 missing_packages()

@@ -140,7 +140,9 @@ void ibduo_datagram_init(struct ibduo_datagram *datagram, struct ibduo_env *env,
 
 	datagram->env = env;
 	datagram->queues = queues;
-	datagram->adapter_csum = caps->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
+	/* The adapter may have these for an InfiniBand port besides ours. */
+	datagram->adapter_csum = caps->device_cap_flags & IB_DEVICE_UD_IP_CSUM &&
+				 rdma_protocol_ib(env->ibdev, env->port_num);
 	datagram->adapter_lso = datagram->adapter_csum &&
 				caps->kernel_cap_flags & IBK_UD_TSO;
 	INIT_LIST_HEAD(&datagram->retired_ahs);
@@ -181,7 +183,7 @@ static int ibduo_datagram_create_qp(struct ibduo_datagram *datagram)
 		attr.create_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
 	if (caps->kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK)
 		attr.create_flags |= IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	/* Omni-Path carries its larger MTU only on such a QP. */
+	/* Omni-Path peers expect a QPN from the range that this selects. */
 	if (caps->kernel_cap_flags & IBK_RDMA_NETDEV_OPA)
 		attr.create_flags |= IB_QP_CREATE_NETDEV_USE;
 

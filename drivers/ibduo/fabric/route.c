@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of paths and groups, and of the peers that use them. */
 
+#include <linux/log2.h>
+
 #include "conn/dial.h"
 #include "link.h"
 
@@ -126,7 +128,8 @@ int ibduo_route_publish(struct ibduo_route *route, struct rdma_ah_attr *attr,
 	rdma_destroy_ah_attr(attr);
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
-	route->mtu = mtu - IBDUO_ENCAP_LEN;
+	/* Omni-Path has an MTU of 10240, of which verbs can send 8192. */
+	route->mtu = rounddown_pow_of_two(mtu) - IBDUO_ENCAP_LEN;
 	ibduo_route_set_ah(route, ah);
 	return 0;
 }

@@ -61,6 +61,10 @@ int ibduo_ethernet_register(struct net_device *lower, struct net_device *dev,
 		NL_SET_ERR_MSG_MOD(extack, "The link's RDMA device has no multicast, which ARP needs; use another adapter, or rxe in its place");
 		return -EOPNOTSUPP;
 	}
+	if (ibdev->ops.driver_id == RDMA_DRIVER_MLX4) {
+		NL_SET_ERR_MSG_MOD(extack, "mlx4 sends no datagrams as RoCE v2; use rxe in its place");
+		return -EOPNOTSUPP;
+	}
 	if (!ibduo_same_partition(pkey, IBDUO_ROCE_PKEY)) {
 		NL_SET_ERR_MSG_MOD(extack, "RoCE has no partitions; use a VLAN as the link");
 		return -EINVAL;
@@ -75,14 +79,15 @@ static void ibduo_ethernet_follow(struct ibduo_link *link, unsigned long event,
 {
 	switch (event) {
 	case NETDEV_UNREGISTER:
-		unregister_netdevice_queue(link->dp.env.dev, doomed);
+		/* The two may be going in one batch. */
+		if (link->dp.env.dev->reg_state == NETREG_REGISTERED)
+			unregister_netdevice_queue(link->dp.env.dev, doomed);
 		break;
 	case NETDEV_UP:
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
 		ibduo_task_wake(&link->task);
-		ibduo_port_changed(link->port);
 		break;
 	}
 }
@@ -98,13 +103,16 @@ static int ibduo_ethernet_event(struct notifier_block *block,
 	if (dev->type != ARPHRD_ETHER)
 		return NOTIFY_DONE;
 
-	/* The port's MTU is that of the device below a VLAN. */
-	list_for_each_entry(aport, &ibduo_roce_ports, roce_node)
+	list_for_each_entry(aport, &ibduo_roce_ports, roce_node) {
+		/* No RDMA event tells of a new MTU, or of a new speed. */
+		if ((event == NETDEV_CHANGEMTU || event == NETDEV_CHANGE) &&
+		    ibduo_underlay_is_on(dev, aport->port.ibdev, aport->port.num))
+			ibduo_port_changed(&aport->port);
+
 		list_for_each_entry(link, &aport->port.links, node)
-			if (dev == link->underlay.dev ||
-			    (event == NETDEV_CHANGEMTU &&
-			     dev == rdma_vlan_dev_real_dev(link->underlay.dev)))
+			if (dev == link->underlay.dev)
 				ibduo_ethernet_follow(link, event, &doomed);
+	}
 	unregister_netdevice_many(&doomed);
 	return NOTIFY_DONE;
 }
