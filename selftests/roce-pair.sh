@@ -85,8 +85,8 @@ survives_netem()
 	local status=0
 
 	send_by "$1" && impair add netem loss 1% delay 5ms reorder 5% limit 10000 || return
-	counting 1 "tx_$1_bytes > 50000" transfer 1 2 -n 1500000 -T 30000 &&
-		[[ $(tc -s qdisc show dev eth0) =~ dropped\ [1-9] ]] || status=1
+	counting 1 "tx_$1_bytes > 50000" transfer 1 2 -n 3000000 -T 30000 &&
+		matches "$(tc -s qdisc show dev eth0)" '*dropped [1-9]*' || status=1
 	impair delete && return $status
 }
 
@@ -130,7 +130,7 @@ capture()
 	local dump status=0
 
 	send_by datagram && in_net 1 ip neighbour flush dev ib0 &&
-		tune 1 retry_count 5 packet_lifetime_us 70000 connect_timeout_ms 4096 traffic_class 104 &&
+		tune 1 retry_count 5 packet_lifetime_us 600000 connect_timeout_ms 4096 traffic_class 104 &&
 		tune 2 rnr_timer_us 40960 rnr_retry 5 || return
 	tcpdump -Ui eth0 -w /tmp/roce.pcap "ip and not igmp" 2>/run/tcpdump &
 	dump=$!
@@ -138,7 +138,7 @@ capture()
 		provoke_rnr && send_by express && pause 1 || status=1
 	kill $dump && wait $dump
 	tune 1 retry_count 7 packet_lifetime_us 20000 connect_timeout_ms 2000 traffic_class 0 &&
-		tune 2 rnr_timer_us 320 rnr_retry 7 && cp /tmp/roce.pcap /out && return $status
+		tune 2 rnr_timer_us 320 rnr_retry 7 && send_by datagram && cp /tmp/roce.pcap /out && return $status
 }
 
 # seen FIELD [AWK-CONDITION]: its distinct values in the capture.
@@ -164,14 +164,15 @@ decodes()
 		matches "$(seen dsfield "\$2 == \"${UNDER4}2\" && \$6 < 5")" 0x68
 }
 
-# 40.96 ms is RNR code 24. 70 ms is time code 14, and a quarter of 4096 ms is 18.
+# 40.96 ms is RNR code 24. 600 ms is time code 17, and an ACK takes twice that.
+# A request waits a quarter of 4096 ms, which is code 18, and two lifetimes.
 timers_are_on_the_wire()
 {
 	local there="\$2 == \"${UNDER4}2\"" back="\$2 == \"${UNDER4}1\""
 
 	matches "$(seen syndrome.timer) $(seen rep.rnrretrcount "$back")" '24 0x05' &&
-		matches "$(seen req.retrcount "$there") $(seen localacktout "$there")" '0x05 0x0f' &&
-		matches "$(seen remoteresptout "$there") $(seen maxcmretr "$there")" '0x12 0x03'
+		matches "$(seen req.retrcount "$there") $(seen localacktout "$there")" '0x05 0x12' &&
+		matches "$(seen remoteresptout "$there") $(seen maxcmretr "$there")" '0x12 0x02'
 }
 
 # trace_ms PATTERN: when the last such event happened.
