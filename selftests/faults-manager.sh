@@ -160,7 +160,7 @@ manager_stays_away()
 	local changes report
 
 	changes=$(link_value 1 carrier_changes)
-	acquainted 1 4 && manager_stop || return
+	pings 1 "${NET4}4" && manager_stop || return
 	report=$(in_net 1 ping -q -c33 -i20 "${NET4}4")
 	manager_start && pause 5 && [[ $report =~ [0-9]+\ received ]] &&
 		echo "of 33 pings, ${BASH_REMATCH[0]}" && matches "$report" '* 33 received*' &&
@@ -300,7 +300,7 @@ no_connections_to()
 # Host 1 reaches host 2 by express, host 3 by a connection and host 4 by datagrams.
 subnet_start 3 && adapter_add $SMALL small && hosts_up "$DRIVER:connected" 1 3 &&
 	hosts_up "$DRIVER" 2 4 && limit_transport 3 connected && no_connections_to 4 &&
-	acquainted 1 2 && acquainted 1 3 && acquainted 1 4 || exit
+	acquainted 1 2 && acquainted 1 3 && pings 1 "${NET4}4" || exit
 
 ktap_plan 13
 fault_case "a storm of $STORM path queries" query_storm

@@ -51,11 +51,12 @@ netlink_child()
 	ip -netns h1 -batch - <<<"link ${commands[$1]}"
 }
 
+# Stock gives a child that netlink made no such file.
 mode()
 {
 	local modes=(connected datagram)
 
-	echo "${modes[$1]}" >"$H1/red/mode"
+	echo "${modes[$1]}" >"$H1/ib0/mode"
 }
 
 mtu()
@@ -185,7 +186,8 @@ pair()
 	fi
 	"$1" 1 || status=1
 	[[ $2 != down ]] || stays_down || status=1
-	call "$2" 1 && recovers || status=1
+	call "$2" 1 || status=1
+	recovers || status=1
 	((!status)) || fail "that was $1 and $2, the $3 first"
 }
 
@@ -215,7 +217,7 @@ meets_every_action()
 	calls_are_prompt "${PAIRED[@]}" && carries_data && return "$status"
 }
 
-# A call may be refused because of another, such as an MTU for the wrong mode.
+# A call may be refused because of another.
 repeat_action()
 {
 	local round

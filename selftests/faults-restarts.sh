@@ -74,7 +74,7 @@ peer_stops()
 	fi
 	adapter_remove 2 || return
 	[[ $1 == silence || $traffic == busy ]] ||
-		wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1
+		if_ibduo wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1
 }
 
 # peer_starts early|late: returns once it has both its carrier and its addresses.
