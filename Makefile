@@ -9,6 +9,7 @@ make shell        get a prompt in that guest
 make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1] [ALL=1]
 make test-faults  run the fault scenarios
 make test-roce    run the tests on Soft-RoCE
+make test-scale   run 64 hosts, and one with 10,000 peers
 make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
 make fuzz         fuzz the parsers [DURATION=60]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
@@ -34,7 +35,7 @@ modules:
 test:
 	@selftests/run
 
-test-faults test-roce:
+test-faults test-roce test-scale:
 	@SUITE=$(@:test-%=%) selftests/run
 
 soak:
@@ -75,4 +76,4 @@ clean:
 help:
 	@: $(info $(HELP))
 
-.PHONY: modules test test-faults test-roce soak fuzz test-debug coverage test-hw demo shell bench profile lint clean help
+.PHONY: modules test test-faults test-roce test-scale soak fuzz test-debug coverage test-hw demo shell bench profile lint clean help
