@@ -179,9 +179,17 @@ start_counts()
 	done
 }
 
-start_counts && walk_start || exit
+TRANSPORTS=(datagram connected express)
+declare -A ADDRESS_AFTER=([send_queue]=same [qp]=same [recv_cq]=new [send_cq]=new)
+if kernel_is_slow && [[ ! ${FULL-} ]]; then
+	TRANSPORTS=(express)
+	ADDRESS_AFTER=([send_queue]=same [recv_cq]=new)
+fi
 
-ktap_plan 16
+# If ib_cm loaded during the walk, it could be left without an adapter for good.
+modprobe ib_cm && start_counts && walk_start || exit
+
+ktap_plan $((9 + ${#TRANSPORTS[@]} + ${#ADDRESS_AFTER[@]}))
 fault_case "each allocation: load" walks $SLAB load 32 "${MODULES[@]}"
 hosts_up_silent "$DRIVER:connected" 1 2 && find_driver || exit
 for step in add_child open connect reconfigure; do
@@ -191,12 +199,11 @@ for step in add_child connect; do
 	fault_case "each page: ${step/_/ a }" walks $PAGES $step 16 "${IN_DRIVER[@]}"
 done
 fault_case "nothing above order 0" without_large
-for transport in datagram connected express; do
-	fault_case "$transport: nothing atomic for 5 s" rides_out $transport
+for transport in "${TRANSPORTS[@]}"; do
+	fault_case "$transport: nothing atomic for 5 s" rides_out "$transport"
 done
-fault_case "a send-queue error meanwhile" breaks_in_shortage send_queue same
-fault_case "a QP error meanwhile" breaks_in_shortage qp same
-fault_case "a receive CQ error meanwhile" breaks_in_shortage recv_cq new
-fault_case "a send CQ error meanwhile" breaks_in_shortage send_cq new
+for part in "${!ADDRESS_AFTER[@]}"; do
+	fault_case "a $part error meanwhile" breaks_in_shortage "$part" "${ADDRESS_AFTER[$part]}"
+done
 ktap_test "nothing is left" subnet_stop
 ktap_finish

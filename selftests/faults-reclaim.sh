@@ -12,8 +12,9 @@
 source lib/faults.sh
 
 FILE_MIB=$(rounds 256 48)
-# Free beyond the server's copy: too little for the client's.
-SPARE_MIB=16
+# Odd, so that a misplaced page changes the sum.
+PIECE_BYTES=1048573
+FREE_MIB=24
 FOR_EVER=2147483647
 # Insecure ports, asynchronous, no subtree check, and a given fsid.
 EXPORT_FLAGS=$((0x2 | 0x10 | 0x400 | 0x2000))
@@ -38,23 +39,23 @@ serve()
 
 mount_export()
 {
-	in_net 1 mount -t nfs4 -o "vers=4.2,addr=${NET4}2,clientaddr=${NET4}1" "${NET4}2:/" /import &&
-		touch /import/file
+	in_net 1 mount -t nfs4 -o "vers=4.2,addr=${NET4}2,clientaddr=${NET4}1" "${NET4}2:/" /import
 }
 
-# Memory that cannot be reclaimed makes the guest small.
+# Memory that cannot be reclaimed makes the guest small. The server takes its share
+# now, or it would have to wait for the client that waits for it.
 take_memory()
 {
 	local available
 
+	fallocate -l $((FILE_MIB * PIECE_BYTES)) /export/file || return
 	# Smaller reserves, which MemAvailable leaves out.
 	sysctl -q vm.min_free_kbytes=4096 vm.percpu_pagelist_high_fraction=1024 vm.drop_caches=3 || return
 	read -r _ available _ < <(grep MemAvailable /proc/meminfo)
 	mount -t tmpfs -o size=100% ballast /ballast &&
-		fallocate -l $((available / 1024 - FILE_MIB - SPARE_MIB))M /ballast/file
+		fallocate -l $((available / 1024 - FREE_MIB))M /ballast/file
 }
 
-# The piece's length is odd, so misplaced pages change the sum.
 contents()
 {
 	local pieces=() i
@@ -67,7 +68,7 @@ contents()
 
 write_file()
 {
-	contents | dd of=/import/file bs=64K conv=fsync status=none
+	contents | dd of=/import/file bs=64K conv=notrunc,fsync status=none
 }
 
 # Each end in turn. Between connections there is none to break.
@@ -100,12 +101,12 @@ survives()
 {
 	local before
 
-	head -c 1048573 /dev/urandom >/tmp/piece && take_memory && before=$(reclaimed) &&
+	head -c "$PIECE_BYTES" /dev/urandom >/tmp/piece && take_memory && before=$(reclaimed) &&
 		sim_set 1 rate_mbps 50 &&
 		sim_counting 1 fault_break '>= 3' write_while_breaking || return
 	before=$(($(reclaimed) - before))
 	echo "$(($(sim_counter 1 fault_break) + $(sim_counter 2 fault_break))) breaks, $before pages reclaimed"
-	rm /ballast/file && expect "$before > 1000" &&
+	rm /ballast/file && expect "$before > 4000" &&
 		matches "$(cksum </export/file)" "$(contents | cksum)" && checksums_held 1 2
 }
 
