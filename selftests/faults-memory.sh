@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Allocations fail: all large ones, all atomic ones, and each of the driver's in
-# turn. Only the kernels that we build can do that.
+# turn. Only the kernels that we build can do that. DMA debugging is off, since it
+# complains and stops when its own allocations fail.
 #
 # suite: faults
-# guest: --icount --append kcsan.early_enable=0
+# guest: --icount --append kcsan.early_enable=0 --append dma_debug=off
 # kernels: debug kcsan
 # routine: debug
 
