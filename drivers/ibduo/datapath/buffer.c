@@ -60,7 +60,7 @@ void ibduo_pages_destroy(struct ibduo_pages *pages)
  * a single page, so that a short packet never pins a large one.
  */
 bool ibduo_buffer_fill(struct ibduo_buffer *buffer, struct ibduo_pages *pages,
-		       u32 size, gfp_t gfp)
+		       u32 size)
 {
 	struct ibduo_env *env = pages->env;
 	bool try_large = pages->large;
@@ -77,8 +77,9 @@ bool ibduo_buffer_fill(struct ibduo_buffer *buffer, struct ibduo_pages *pages,
 		}
 		if (!page) {
 			len = PAGE_SIZE;
-			page = page_pool_alloc_pages(pages->small,
-						     gfp | __GFP_NOWARN);
+			/* Even from a task: page_pool may sleep with BH off. */
+			page = page_pool_alloc_pages(pages->small, GFP_ATOMIC |
+						     __GFP_NOWARN);
 			if (!page)
 				return false;
 		}

@@ -39,7 +39,7 @@ int ibduo_pages_create(struct ibduo_pages *pages, struct ibduo_env *env,
 void ibduo_pages_destroy(struct ibduo_pages *pages);
 
 bool ibduo_buffer_fill(struct ibduo_buffer *buffer, struct ibduo_pages *pages,
-		       u32 size, gfp_t gfp);
+		       u32 size);
 void ibduo_buffer_empty(struct ibduo_buffer *buffer, struct ibduo_pages *pages);
 void *ibduo_buffer_open(struct ibduo_buffer *buffer, struct ibduo_pages *pages,
 			u32 len);

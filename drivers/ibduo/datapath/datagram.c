@@ -357,7 +357,7 @@ static int ibduo_datagram_raise(struct ibduo_datagram *datagram)
 		return err;
 
 	ibduo_pool_follow_load(&datagram->pool, datagram->sizes.rx_idle);
-	ibduo_pool_refill(&datagram->pool, GFP_KERNEL);
+	ibduo_pool_refill(&datagram->pool);
 
 	attr.qp_state = IB_QPS_RTR;
 	err = ib_modify_qp(qp, &attr, IB_QP_STATE);

@@ -212,7 +212,7 @@ void ibduo_express_settle(struct ibduo_receiver *receiver)
 						       receiver->window, credit,
 						       busy));
 	}
-	if (unlikely(!ibduo_pool_refill(pool, GFP_ATOMIC)))
+	if (unlikely(!ibduo_pool_refill(pool)))
 		ibduo_express_resize(receiver, IBDUO_EXPRESS_BASE_WINDOW);
 	ibduo_express_post_grant(receiver);
 }

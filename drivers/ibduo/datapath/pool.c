@@ -107,7 +107,7 @@ static struct ib_recv_wr *ibduo_pool_post(struct ibduo_pool *pool,
 }
 
 /* Posts buffers up to the target. If that fails, the NAPI tries again soon. */
-bool ibduo_pool_refill(struct ibduo_pool *pool, gfp_t gfp)
+bool ibduo_pool_refill(struct ibduo_pool *pool)
 {
 	struct ib_recv_wr *chain = NULL, *request;
 	struct ibduo_rx *rx = pool->rx;
@@ -119,8 +119,7 @@ bool ibduo_pool_refill(struct ibduo_pool *pool, gfp_t gfp)
 
 		request = pool->free;
 		buffer = container_of(request, typeof(*buffer), request);
-		if (!ibduo_buffer_fill(buffer, &rx->pages, pool->buffer_size,
-				       gfp))
+		if (!ibduo_buffer_fill(buffer, &rx->pages, pool->buffer_size))
 			break;
 
 		first = pool->grhs.pages ? 0 : buffer->first;
@@ -202,7 +201,7 @@ void ibduo_pool_recycle(struct ibduo_buffer *buffer)
 	}
 	batch = min(pool->target / 4, IBDUO_REFILL_BATCH);
 	if (pool->target - pool->posted >= batch && list_empty(&pool->starved))
-		ibduo_pool_refill(pool, GFP_ATOMIC);
+		ibduo_pool_refill(pool);
 }
 
 const union rdma_network_hdr *ibduo_pool_open_grh(struct ibduo_buffer *buffer)

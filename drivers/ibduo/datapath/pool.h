@@ -42,7 +42,7 @@ int ibduo_pool_alloc(struct ibduo_pool *pool, struct ibduo_rx *rx,
 void ibduo_pool_free(struct ibduo_pool *pool);
 void ibduo_pool_reclaim(struct ibduo_pool *pool);
 void ibduo_pool_follow_load(struct ibduo_pool *pool, unsigned int idle_target);
-bool ibduo_pool_refill(struct ibduo_pool *pool, gfp_t gfp);
+bool ibduo_pool_refill(struct ibduo_pool *pool);
 void ibduo_pool_recycle(struct ibduo_buffer *buffer);
 const union rdma_network_hdr *ibduo_pool_open_grh(struct ibduo_buffer *buffer);
 void ibduo_pool_close_grh(struct ibduo_buffer *buffer);

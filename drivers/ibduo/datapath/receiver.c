@@ -297,7 +297,7 @@ void ibduo_receiver_start(struct ibduo_receiver *receiver)
 		ibduo_express_set_target(pool);
 	else if (!pool->idle_target)
 		ibduo_pool_follow_load(pool, IBDUO_SHARED_BUFFERS / 4);
-	ibduo_pool_refill(pool, GFP_KERNEL);
+	ibduo_pool_refill(pool);
 	ibduo_poller_resume(&pool->rx->poller);
 }
 

@@ -29,7 +29,7 @@ int ibduo_rx_finish(struct ibduo_rx *rx, int done, int budget)
 	if (unlikely(!budget))
 		return 0;
 	list_for_each_entry_safe(pool, next, &rx->starved, starved)
-		ibduo_pool_refill(pool, GFP_ATOMIC);
+		ibduo_pool_refill(pool);
 	if (READ_ONCE(rx->poller.env->rx_moderation.adaptive)) {
 		struct ibduo_traffic_totals totals = {};
 
