@@ -73,7 +73,8 @@ peer_stops()
 			wait_until "$SUBNET_PATIENCE" sim_reaches 2 fault_dark 1 || return
 	fi
 	adapter_remove 2 || return
-	[[ $1 == silence || $traffic == busy ]] ||
+	# Earlier cases leave connections that only their idle timeout will close.
+	[[ $1 == silence || $traffic == busy || $peer_driver == copy ]] ||
 		if_ibduo wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1
 }
 
@@ -94,16 +95,14 @@ peer_starts()
 # restart new|same farewells|silence early|late
 restart()
 {
-	local before limit=$RESTART_LIMIT_MS qpn=new
+	local before qpn=new
 
 	before=$(link_value 2 address)
 	[[ $1 == same ]] || qpn_offset=$((qpn_offset + 64))
 	peer_stops "$2" && pause 3 && peer_starts "$3" || return
 	[[ $(link_value 2 address) != "$before" ]] || qpn=same
 
-	# Stock announces nothing, so only the neighbour's ageing can find its new QPN.
-	[[ $peer_driver != copy || $qpn == same ]] || limit=60000
-	reachable_within "$limit" && matches "$qpn" "$1"
+	reachable_within "$RESTART_LIMIT_MS" && matches "$qpn" "$1"
 }
 
 # peer_restarts TRANSPORT busy|idle RESTART-ARGUMENT...
@@ -186,7 +185,12 @@ restarts=(
 	'express idle same silence early'
 	'express busy same silence early'
 )
-stock_restarts=('datagram busy new silence early' 'connected busy same silence early')
+stock_restarts=(
+	'datagram busy new silence early'
+	'datagram idle new farewells early'
+	'connected busy same silence early'
+	'connected busy new silence early'
+)
 if [[ ${FULL-} ]]; then
 	restarts=({datagram,connected,express}\ {busy,idle}\ {new,same}\ {farewells,silence}\ {early,late})
 	stock_restarts=({datagram,connected}\ busy\ {new,same}\ {farewells,silence}\ early)

@@ -178,7 +178,7 @@ unknown_port_is_dropped()
 	sim_set 0 dark on && send_frames 1 130 "${address%:*:*}:ee:ee:$ENCAP:$PACKET" &&
 		sim_set 0 dark off &&
 		eventually 1 'tx_drop_wait_full == 2 && tx_drop_no_path == 128' &&
-		matches "$(attribute 1 statistics/tx_dropped)" "$(counter 1 drops)"
+		counters_are 1 "drops == $(attribute 1 statistics/tx_dropped)"
 }
 
 hot_added_ports_work()

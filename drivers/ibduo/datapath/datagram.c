@@ -90,6 +90,8 @@ static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
 			    wc->byte_len - sizeof(struct ib_grh)))
 		return;
 
+	WRITE_ONCE(*ibduo_silence_slot(&dp->silence, wc->slid, wc->src_qp),
+		   jiffies);
 	packet.skb->pkt_type = type;
 	if (type != PACKET_HOST &&
 	    ibduo_is_resolution(packet.skb->data, skb_headlen(packet.skb),
@@ -315,6 +317,8 @@ int ibduo_datagram_halt(struct ibduo_datagram *datagram)
 	if (!datagram->live)
 		return 0;
 	ibduo_datagram_set_fault(datagram, IBDUO_FAULT_LOCAL);
+	/* Sends that completed unawaited must not count as lost. */
+	ibduo_poller_kick(&datagram->reaper.poller);
 
 	ibduo_datagram_pause(datagram);
 	err = ib_modify_qp(datagram->endpoint.qp, &attr, IB_QP_STATE);

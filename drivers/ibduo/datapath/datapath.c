@@ -67,6 +67,7 @@ int ibduo_datapath_create(struct ibduo_datapath *dp,
 		goto free_memory;
 
 	ibduo_pmtu_init(&dp->pmtu, &dp->env);
+	ibduo_silence_init(&dp->silence);
 	ibduo_datagram_init(&dp->datagram, &dp->env, dp->queues);
 	for (i = 0; i < dp->max_queues; i++)
 		ibduo_datapath_init_queue(dp, i);
@@ -130,6 +131,7 @@ void ibduo_datapath_close(struct ibduo_datapath *dp)
 	for (i = 0; i < dp->max_queues; i++)
 		ibduo_queue_quiesce(&dp->queues[i]);
 	ibduo_pmtu_flush(&dp->pmtu);
+	ibduo_silence_flush(&dp->silence);
 }
 
 /* Once sending is off, transmit creates no peer and queues no packet. */

@@ -28,6 +28,7 @@ struct ibduo_datapath {
 
 	struct ibduo_peers peers;
 	struct ibduo_pmtu pmtu;
+	struct ibduo_silence silence;
 	struct ibduo_datagram datagram;
 	atomic_t next_queue;
 	u32 flows[IBDUO_FLOW_SLOTS] ____cacheline_aligned_in_smp;

@@ -71,6 +71,7 @@ static struct ibduo_peer *ibduo_peer_create(struct ibduo_datapath *dp,
 
 	ibduo_peer_key(&peer->addr, dp, addr);
 	peer->dp = dp;
+	peer->watch.since = jiffies;
 	skb_queue_head_init(&peer->waiting);
 	ibduo_task_init(&peer->task, dp->env.link_task->owner, peers->run);
 
@@ -109,16 +110,6 @@ void ibduo_peer_suspect(struct ibduo_peer *peer)
 {
 	WRITE_ONCE(peer->suspect, true);
 	ibduo_task_wake(&peer->task);
-}
-
-/* Address resolution repeats itself each second while nothing gets through. */
-void ibduo_peer_probed(struct ibduo_peer *peer)
-{
-	unsigned long last = READ_ONCE(peer->last_probe);
-
-	WRITE_ONCE(peer->last_probe, jiffies);
-	if (time_in_range(jiffies, last + HZ / 2, last + 2 * HZ))
-		ibduo_peer_suspect(peer);
 }
 
 /* A peer that restarts, or gets a new LID, causes no event anywhere else. */

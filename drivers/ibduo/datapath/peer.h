@@ -8,6 +8,7 @@
 
 #include "owner.h"
 #include "stats.h"
+#include "silence.h"
 
 #define IBDUO_MAX_PEERS 65536
 
@@ -49,7 +50,7 @@ struct ibduo_peer {
 	bool suspect;
 	/* It has been heard from, while missed or unreachable. */
 	bool returned;
-	unsigned long last_probe;
+	struct ibduo_watch watch;
 	unsigned long wants_connection;
 	/* Packets that have no path yet, or that only a connection can carry. */
 	struct sk_buff_head waiting;
@@ -86,7 +87,6 @@ struct ibduo_peer *ibduo_peer_first(struct ibduo_datapath *dp);
 void ibduo_peer_remove(struct ibduo_peer *peer);
 
 void ibduo_peer_suspect(struct ibduo_peer *peer);
-void ibduo_peer_probed(struct ibduo_peer *peer);
 void ibduo_peer_heard(struct ibduo_datapath *dp, const u8 *gid, u32 qpn,
 		      u32 lid);
 

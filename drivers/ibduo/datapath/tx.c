@@ -146,13 +146,16 @@ static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 		WRITE_ONCE(peer->accepts_rc, may_connect);
 	}
 
+	connection = peer->queues[queue->index].connection;
 	if (ibduo_gid_is_multicast(dest->gid)) {
 		may_connect = false;
 	} else if (unlikely(ibduo_tx_is_resolution(skb))) {
 		may_connect = false;
-		ibduo_peer_probed(peer);
+		ibduo_silence_check(peer, skb, true);
+	} else if (!connection) {
+		ibduo_silence_check(peer, skb, false);
 	}
-	connection = peer->queues[queue->index].connection;
+
 	if (may_connect && connection) {
 		ibduo_tx_submit(connection, peer, skb, connection->mtu);
 		return;
