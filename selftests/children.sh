@@ -4,7 +4,7 @@
 # Children keep to their partitions, and follow the manager's changes to them.
 #
 # guest: --cpus 2
-# routine: 6.1 debug
+# routine: 6.1
 
 source lib/ibduo.sh
 

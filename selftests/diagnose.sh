@@ -122,7 +122,7 @@ subnet_start 3 && hosts_up ibduo 1 2 && hosts_up copy:datagram $STOCK || exit
 
 ktap_plan 11
 ktap_test "no carrier: P_Key" child_explains 0x8007 '*P_Key is not in*' ' (Logical mismatch)'
-ktap_test "no carrier: broadcast group" child_explains 0x8003 '*group is missing*' ' (Autoneg, *'
+ktap_test "no carrier: broadcast group" child_explains 0x8003 '*group does not exist*' ' (Autoneg, *'
 ktap_test "no carrier: down, and a GUID that is not the port's" foreign_guid
 ktap_test "each peer's transport has its reason" peers_are_explained
 ktap_test "and its last error" failure_is_explained

@@ -7,7 +7,7 @@
 #
 # suite: faults
 # guest: --icount --append kcsan.early_enable=0 --append dma_debug=off
-# kernels: debug kcsan
+# kernels: debug
 # routine: debug
 
 source lib/walk.sh

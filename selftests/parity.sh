@@ -5,7 +5,6 @@
 # administrator sees. Documentation/admin.rst lists the deliberate differences.
 #
 # guest: --cpus 1
-# kernels: 6.1 6.12
 # routine: 6.12
 
 source lib/ibduo.sh

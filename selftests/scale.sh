@@ -5,6 +5,7 @@
 # reached, and what it took is given back. bench/scale has the figures.
 #
 # guest: --icount --memory 4 --timeout 1800
+# kernels: 6.1 6.12
 # suite: scale
 # routine: 6.12
 

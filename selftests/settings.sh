@@ -5,7 +5,6 @@
 #
 # guest: --cpus 2
 # hardware: yes
-# kernels: 6.1 6.12
 # routine: 6.12
 
 source lib/ibduo.sh
