@@ -269,7 +269,8 @@ void ibduo_ring_post(struct ibduo_ring *ring, bool urgent)
 	last->next = NULL;
 	last->send_flags |= IB_SEND_SIGNALED;
 
-	netdev_tx_sent_queue(batch->txq, batch->bytes);
+	/* BQL has one writer of its count, but does not mark the store. */
+	data_race((netdev_tx_sent_queue(batch->txq, batch->bytes), 0));
 	WRITE_ONCE(reaper->posted, reaper->posted + batch->nr_requests);
 	awaited = urgent || batch->holds_skb ||
 		  netif_xmit_stopped(batch->txq) ||
