@@ -38,6 +38,8 @@ flows_start()
 	roll_words pairs "12|13 21|31 14|24|34 41|42|43 23|32"
 	for pair in $pairs; do
 		roll_line options "${FLOWS[@]}"
+		# Linux 6.1 segments UDP only for a device that sums, and stock does not.
+		[[ $pair != 4? ]] || options=${options% -g *}
 		roll network "$NET4" "$NET6"
 		flow_start "${pair:0:1}" "${pair:1}" "$network${pair:1}" "$options"
 	done

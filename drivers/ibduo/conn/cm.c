@@ -124,6 +124,7 @@ static int ibduo_cm_requested(struct ib_cm_id *id,
 	ibduo_addr_set_qpn(&conn->remote,
 			   be32_to_cpu(conn->news.hello.datagram_qpn));
 	memcpy(conn->remote.gid, &request->primary_path->dgid, IBDUO_GID_LEN);
+	conn->remote_lid = be32_to_cpu(sa_path_get_dlid(request->primary_path));
 
 	spin_lock(&service->requests_lock);
 	room = service->nr_requests < IBDUO_MAX_REQUESTS;

@@ -273,7 +273,10 @@ static int ibduo_conn_accept(struct ibduo_conn *conn)
 		return err;
 	/* Data may overtake the sender's confirmation, so be ready for it now. */
 	conn->started = true;
-	ibduo_receiver_start(receiver);
+	ibduo_receiver_start(receiver,
+			     ibduo_silence_slot(&conn->service->dp->silence,
+						conn->remote_lid,
+						ibduo_addr_qpn(&conn->remote)));
 	err = ibduo_cm_reply(conn, psn);
 	if (err)
 		return err;

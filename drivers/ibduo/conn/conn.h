@@ -69,6 +69,7 @@ struct ibduo_conn {
 	enum ibduo_service_id service_id;
 	unsigned int queue;
 	struct ibduo_addr remote;
+	u32 remote_lid;
 
 	struct ib_cm_id *cm_id;
 	/* On RoCE, once open. The CM ID holds the reference. */

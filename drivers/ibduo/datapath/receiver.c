@@ -19,6 +19,8 @@ static void ibduo_receiver_message(struct ibduo_receiver *receiver,
 	struct ibduo_packet packet;
 
 	ibduo_endpoint_touch(&receiver->endpoint);
+	if (READ_ONCE(*receiver->heard) != (u32)jiffies)
+		WRITE_ONCE(*receiver->heard, jiffies);
 	/* An RDMA write with immediate data takes a buffer and leaves it stale. */
 	if (unlikely(wc->opcode != IB_WC_RECV)) {
 		ibduo_drop(rx->poller.env->events, NULL,
@@ -288,11 +290,12 @@ free_receiver:
 }
 
 /* Posts buffers. The QP has left the reset state, and the peer has no reply. */
-void ibduo_receiver_start(struct ibduo_receiver *receiver)
+void ibduo_receiver_start(struct ibduo_receiver *receiver, u32 *heard)
 {
 	struct ibduo_pool *pool = receiver->pool;
 
 	ibduo_poller_pause(&pool->rx->poller);
+	receiver->heard = heard;
 	if (receiver->transport == IBDUO_EXPRESS)
 		ibduo_express_set_target(pool);
 	else if (!pool->idle_target)

@@ -27,6 +27,8 @@ struct ibduo_receiver {
 	struct ibduo_receivers *receivers;
 	struct ibduo_pool *pool;
 	enum ibduo_transport transport;
+	/* Where to note the time of each message. */
+	u32 *heard;
 
 	/* The express packet that is being joined, or skipped if it has no skb. */
 	struct ibduo_packet packet;
@@ -49,7 +51,7 @@ void ibduo_receivers_trim(struct ibduo_receivers *receivers);
 struct ibduo_receiver *ibduo_receiver_create(struct ibduo_receivers *receivers,
 					     enum ibduo_transport transport,
 					     struct ibduo_task *task);
-void ibduo_receiver_start(struct ibduo_receiver *receiver);
+void ibduo_receiver_start(struct ibduo_receiver *receiver, u32 *heard);
 void ibduo_receiver_announce(struct ibduo_receiver *receiver);
 void ibduo_receiver_stop(struct ibduo_receiver *receiver);
 bool ibduo_receiver_holds_buffers(const struct ibduo_receiver *receiver);

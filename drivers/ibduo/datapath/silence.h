@@ -12,7 +12,7 @@ struct ibduo_peer;
 
 /* Nothing here is locked. A race or a shared slot only moves a probe. */
 struct ibduo_silence {
-	/* When a datagram last came, by a hash of its sender. */
+	/* When a packet last came, by a hash of its sender. */
 	u32 heard[BIT(IBDUO_HEARD_BITS)];
 	unsigned long last_probe;
 	/* The probe that the worker has yet to send. */

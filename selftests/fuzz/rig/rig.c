@@ -62,9 +62,10 @@ void rig_stop(void)
 struct ibduo_receiver *rig_connect(enum ibduo_transport transport)
 {
 	struct ibduo_receiver *receiver = ibduo_receiver_create(&receivers, transport, NULL);
+	static u32 heard;
 
 	CHECK(!IS_ERR(receiver));
-	ibduo_receiver_start(receiver);
+	ibduo_receiver_start(receiver, &heard);
 	return receiver;
 }
 
