@@ -103,10 +103,12 @@ sending_qpn()
 # The link is slow, so the ring is in use when the old completion arrives.
 busy_at()
 {
-	local wait=$(($1 - ${EPOCHREALTIME/./} / 1000 - LEAD_MS))
+	# Not before the stalled QP has gone, since it takes its CQ's other users with it.
+	local lead=$((LEAD_MS < 600 ? LEAD_MS : 600))
+	local wait=$(($1 - ${EPOCHREALTIME/./} / 1000 - lead))
 
 	((wait < 0)) || pause_ms "$wait"
-	during 1 rate_mbps 2 paced_sends transfer 1 2 -uo -s 1400 -t $((LEAD_MS * 3)) -w 16
+	during 1 rate_mbps 2 paced_sends transfer 1 2 -uo -s 1400 -t $((lead * 3)) -w 16
 }
 
 # outlasts SECONDS ACTION TRANSPORT

@@ -91,6 +91,12 @@ file_is()
 	{ read -r line <"$1"; } 2>/dev/null && [[ $line == $2 ]]
 }
 
+# has_ended PID: bash can miss a child's end while it is in "read -t".
+has_ended()
+{
+	! file_is "/proc/$1/stat" '*) [!Z] *'
+}
+
 # file_value FILE NAME: prints the value from a file of "name value" lines.
 file_value()
 {
@@ -217,7 +223,7 @@ manager_stop()
 {
 	[[ $subnet_manager_pid ]] || return 0
 	kill -KILL "$subnet_manager_pid"
-	wait_until "$SUBNET_PATIENCE" test ! -e "/proc/$subnet_manager_pid" || return
+	wait_until "$SUBNET_PATIENCE" has_ended "$subnet_manager_pid" || return
 	subnet_manager_pid=
 }
 

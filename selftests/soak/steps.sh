@@ -70,7 +70,7 @@ racers_have_ended()
 	local pid
 
 	for pid in "${racers[@]}"; do
-		[[ ! -e /proc/$pid ]] || return
+		has_ended "$pid" || return
 	done
 }
 
