@@ -11,7 +11,7 @@
 
 source lib/faults.sh
 
-FILE_MIB=$(rounds 256 48)
+FILE_MIB=$(rounds 256 64)
 # Odd, so that a misplaced page changes the sum.
 PIECE_BYTES=1048573
 FREE_MIB=24

@@ -4,7 +4,7 @@
 # RoCE between two guests, each with rxe on its end of an Ethernet link.
 #
 # guest: --cpus 1 --peer 6.1 --with tshark --timeout 1200
-# guest: --cpus 1 --peer 6.12 --with tshark --timeout 1200
+# also: --cpus 1 --peer 6.12 --with tshark --timeout 1200
 # kernels: 6.1 6.12
 # suite: roce
 # routine: 6.12
