@@ -74,11 +74,21 @@ every_transport_works()
 	done
 }
 
+# KASAN's red zones make even a slab of 4 KiB objects larger than a page.
+spare_slabs()
+{
+	local symbols
+
+	mapfile -t symbols < <(grep -m1 -A1 ' ___slab_alloc$' /proc/kallsyms)
+	inject "$PAGES" "reject-start=0x${symbols[0]%% *}" "reject-end=0x${symbols[1]%% *}"
+}
+
 # Only the driver's: without them, this kernel could start no program.
 without_large()
 {
+	! kernel_is_slow || spare_slabs || return
 	aim 32 "${IN_DRIVER[@]}" && inject "$PAGES" min-order=1 ignore-gfp-wait=N &&
-		failing "$PAGES" every_transport_works
+		failing "$PAGES" every_transport_works && inject "$PAGES" reject-start=0 reject-end=0
 }
 
 # Atomic allocations

@@ -6,6 +6,7 @@
 # rejects it unless that interface has the address and its namespace a listener.
 #
 # guest: --cpus 1
+# kernels: 6.1 6.12
 # routine: 6.1
 
 source lib/tools.sh

@@ -26,7 +26,7 @@ tune()
 	local host=$1
 
 	for ((; $# > 1; )); do
-		on_machine "$host" devlink dev param set $DEVLINK name "$2" value "$3" cmode runtime &&
+		on_machine "$host" devlink dev param set "$DEVLINK" name "$2" value "$3" cmode runtime &&
 			shift 2 || return
 	done
 }
@@ -87,7 +87,7 @@ survives_netem()
 	send_by "$1" && impair add netem loss 1% delay 5ms reorder 5% limit 10000 || return
 	counting 1 "tx_$1_bytes > 50000" transfer 1 2 -n 3000000 -T 30000 &&
 		matches "$(tc -s qdisc show dev eth0)" '*dropped [1-9]*' || status=1
-	impair delete && return $status
+	impair delete && return "$status"
 }
 
 # bounce HOST
@@ -136,9 +136,9 @@ capture()
 	dump=$!
 	wait_until "$SUBNET_PATIENCE" grep -q listening /run/tcpdump && pings 1 "${NET4}2" &&
 		provoke_rnr && send_by express && pause 1 || status=1
-	kill $dump && wait $dump
+	kill "$dump" && wait "$dump"
 	tune 1 retry_count 7 packet_lifetime_us 20000 connect_timeout_ms 2000 traffic_class 0 &&
-		tune 2 rnr_timer_us 320 rnr_retry 7 && send_by datagram && cp /tmp/roce.pcap /out && return $status
+		tune 2 rnr_timer_us 320 rnr_retry 7 && send_by datagram && cp /tmp/roce.pcap /out && return "$status"
 }
 
 # seen FIELD [AWK-CONDITION]: its distinct values in the capture.
@@ -153,6 +153,7 @@ seen()
 }
 
 # The payload is left alone, since tshark takes a message's first packet for all of it.
+# shellcheck disable=SC2016 # The conditions are awk's.
 decodes()
 {
 	tshark -nr /tmp/roce.pcap -T fields -E occurrence=f "${FIELDS[@]/#/-e}" \
@@ -178,20 +179,20 @@ timers_are_on_the_wire()
 # trace_ms PATTERN: when the last such event happened.
 trace_ms()
 {
-	awk -v pattern="$1" '$0 ~ pattern { time = $4 } END { printf "%d\n", time * 1000 }' $TRACE/trace
+	awk -v pattern="$1" '$0 ~ pattern { time = $4 } END { printf "%d\n", time * 1000 }' "$TRACE"/trace
 }
 
 killed_peer_is_given_up()
 {
 	local flood status=0 took
 
-	send_by express && echo 'name == "eth0"' >$TRACE/events/net/netif_receive_skb/filter &&
-		echo 1 | tee $TRACE/events/{net/netif_receive_skb,ibduo/ibduo_state}/enable >/dev/null || return
+	send_by express && echo 'name == "eth0"' >"$TRACE"/events/net/netif_receive_skb/filter &&
+		echo 1 | tee "$TRACE"/events/{net/netif_receive_skb,ibduo/ibduo_state}/enable >/dev/null || return
 	spawn_on_host 1 ping -q -i0.02 -s1400 "${NET4}2" >/dev/null
 	flood=$!
 	soon 1 'tx_express_packets > 10' && pair_kill && soon 1 conn_stalled || status=1
-	echo 0 >$TRACE/events/enable
-	kill $flood
+	echo 0 >"$TRACE"/events/enable
+	kill "$flood"
 	took=$(($(trace_ms 'open -> draining') - $(trace_ms netif_receive_skb)))
 	echo "given up $took ms after its last packet"
 	# The timeout starts with the next ping, and the guest's clock is the host's.
@@ -217,8 +218,8 @@ renumber()
 	local host
 
 	for host in 1 2; do
-		[[ ! ${2-} ]] || on_machine $host ip address add "${2/N/$host}" dev eth0 || return
-		on_machine $host ip address delete "${1/N/$host}" dev eth0 || return
+		[[ ! ${2-} ]] || on_machine "$host" ip address add "${2/N/$host}" dev eth0 || return
+		on_machine "$host" ip address delete "${1/N/$host}" dev eth0 || return
 	done
 }
 
@@ -230,6 +231,17 @@ over_ipv6()
 		transport_works datagram && transport_works connected && transport_works express
 }
 
+has_no_connection()
+{
+	[[ ! $(rdma resource show qp type RC) ]]
+}
+
+# A farewell that went into the loop could cost rxe its management QP.
+hang_up()
+{
+	set_express 2 off && send_by datagram && wait_until "$SUBNET_PATIENCE" has_no_connection
+}
+
 # In the first namespace, where rxe looks for its routes.
 loop_is_broken()
 {
@@ -239,12 +251,12 @@ loop_is_broken()
 		neighbour add ${UNDER6}2 dev loop lladdr $(in_net 2 ip -brief link show ib0 | awk '{ print $3 }')
 	EOF
 	wait_until "$SUBNET_PATIENCE" file_is /sys/class/net/loop/operstate up &&
-		ip route add "${UNDER6}2/128" dev loop && send_by datagram || return
+		hang_up && ip route add "${UNDER6}2/128" dev loop || return
 	! in_net 1 ping -q -c3 -i0.2 -w2 "${NET4}2" >/dev/null &&
 		matches "$(ethtool -S loop)" '*tx_drop_loop: [1-9]*' &&
 		matches "$(dmesg)" '*loop: *routed through this interface*' && forget_paths &&
 		wait_until "$SUBNET_PATIENCE" loop_is_explained && ip link delete loop &&
-		transport_works express
+		set_express 2 on && transport_works express
 }
 
 forget_paths()
@@ -255,7 +267,7 @@ forget_paths()
 loop_is_explained()
 {
 	in_net 1 ping -q -c1 -w1 "${NET4}2" >/dev/null
-	says $DEVLINK '*not routed through the Ethernet device*'
+	says "$DEVLINK" '*not routed through the Ethernet device*'
 }
 
 over_link_local()
@@ -275,8 +287,8 @@ ktap_test "ping answers" both_come_up
 ((ktap_failures == 0)) || exit
 ktap_test "TCP on the underlay" iperf on_machine "${UNDER4}2" underlay
 for transport in datagram connected express; do
-	ktap_test "$transport" transport_and_iperf $transport
-	ktap_test "$transport, with loss, reordering and delay" survives_netem $transport
+	ktap_test "$transport" transport_and_iperf "$transport"
+	ktap_test "$transport, with loss, reordering and delay" survives_netem "$transport"
 done
 ktap_test "multicast and broadcast" groups_work
 ktap_test "the sender's underlay goes down and up" bounce 1

@@ -4,6 +4,7 @@
 # RoCE interfaces on two rxe devices, at the ends of the veth pair e1 and e2.
 #
 # guest: --icount
+# kernels: 6.1 6.12 kcsan
 # suite: roce
 # routine: 6.1 6.12
 
@@ -70,7 +71,7 @@ nothing_appears()
 
 comes_up()
 {
-	ip link set e1 mtu $UNDERLAY_MTU && ip link set e2 mtu $UNDERLAY_MTU &&
+	ip link set e1 mtu "$UNDERLAY_MTU" && ip link set e2 mtu "$UNDERLAY_MTU" &&
 		roce_host 1 e1 && roce_host 2 e2 && acquainted 1 2 &&
 		matches "$(in_net 1 ip link show ib0)" '*mtu 2044*:ff:ff:c6:33:64:01 brd*'
 }
@@ -134,7 +135,7 @@ groups_share()
 follows_carrier()
 {
 	ip link set e1 mtu 300 && carrier_goes 1 'too small for RoCE' &&
-		with_mtu $UNDERLAY_MTU 2044 && ip link set e2 down && carrier_goes 1 'Ethernet device has no carrier' &&
+		with_mtu "$UNDERLAY_MTU" 2044 && ip link set e2 down && carrier_goes 1 'Ethernet device has no carrier' &&
 		carrier_goes 2 'Ethernet device is down' && ip link set e2 up &&
 		carrier_comes 1 && carrier_comes 2 && transfer 1 2 -n 300000
 }
@@ -162,7 +163,7 @@ follows_mtu()
 	with_mtu 9000 4092 && with_mtu 2128 2044 && with_mtu 1500 1020 &&
 		shows 1 'too small for IPv6' && matches "$(dmesg)" '*ib0: The MTU is too small for IPv6*' &&
 		matches "$(ip link add link e1 name more type ipoib 2>&1)" 'Warning: *small for IPv6*' &&
-		ip link delete more && with_mtu $UNDERLAY_MTU 2044
+		ip link delete more && with_mtu "$UNDERLAY_MTU" 2044
 }
 
 shares_a_device()
@@ -197,10 +198,10 @@ class_reaches_the_wire()
 	timeout "$SUBNET_PATIENCE" tcpdump -c3 -nqi e2 -w /dev/null 2>/dev/null \
 		'vlan 7 and udp port 4791 and ip[1] == 106' &
 	capture=$!
-	while kill -0 $capture 2>/dev/null; do
+	while kill -0 "$capture" 2>/dev/null; do
 		pings 3 "${NET4}4" || return
 	done
-	wait $capture && shows 1 '"sl":5'
+	wait "$capture" && shows 1 '"sl":5'
 }
 
 gone()

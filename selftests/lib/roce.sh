@@ -34,13 +34,17 @@ transport_works()
 		counting 1 "$(mostly tx "$1")" counting 2 "$(mostly rx "$1")" tcp_and_udp
 }
 
+# The group is joined beforehand, since that takes a moment after a socket asks.
+group_works()
+{
+	in_net 2 ip address add "$1" dev ib0 autojoin &&
+		wait_until "$SUBNET_PATIENCE" verified -u -n 10 -T 2000 h1 "h2=$1" &&
+		in_net 2 ip address delete "$1/$2" dev ib0
+}
+
 groups_work()
 {
-	local group
-
-	for group in 239.1.2.3 ff02::1234 "${NET4}255"; do
-		wait_until "$SUBNET_PATIENCE" verified -u -n 10 -T 2000 h1 "h2=$group" || return
-	done
+	group_works 239.1.2.3 32 && group_works ff02::1234 128 && verified -u -n 10 h1 "h2=${NET4}255"
 }
 
 # says DEVLINK-HANDLE PATTERN

@@ -232,10 +232,13 @@ static int ibduo_underlay_neighbour_event(struct notifier_block *block,
 		memcpy(&addr, neighbour->primary_key, sizeof(addr));
 	neigh_ha_snapshot(mac, neighbour, neighbour->dev);
 
-	/* Notifiers run under RCU. A torn MAC costs one needless refresh. */
+	/* Notifiers run under RCU. */
 	route = ibduo_route_find(link, (union ib_gid *)&addr);
-	if (route && !ibduo_route_is_group(route) &&
-	    data_race(route->ah &&
+	if (!route || ibduo_route_is_group(route))
+		return NOTIFY_DONE;
+
+	/* A torn MAC costs one needless refresh. */
+	if (data_race(route->ah &&
 		      memcmp(route->record.path.roce.dmac, mac, sizeof(mac)))) {
 		WRITE_ONCE(link->paths_changed, true);
 		ibduo_task_wake(&link->task);

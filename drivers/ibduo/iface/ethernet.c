@@ -53,16 +53,19 @@ int ibduo_ethernet_register(struct net_device *lower, struct net_device *dev,
 	ASSERT_RTNL();
 
 	if (!aport) {
-		NL_SET_ERR_MSG_MOD(extack, "No RoCE v2 device is on that link; load the adapter's RDMA driver, or use \"rdma link add NAME type rxe netdev DEVICE\"");
+		NL_SET_ERR_MSG_MOD(extack,
+				   "No RoCE v2 device is on that link; load the adapter's RDMA driver, or use \"rdma link add NAME type rxe netdev DEVICE\"");
 		return -ENODEV;
 	}
 	ibdev = aport->port.ibdev;
 	if (!ibdev->ops.attach_mcast || !ibdev->attrs.max_mcast_grp) {
-		NL_SET_ERR_MSG_MOD(extack, "The link's RDMA device has no multicast, which ARP needs; use another adapter, or rxe in its place");
+		NL_SET_ERR_MSG_MOD(extack,
+				   "The link's RDMA device has no multicast, which ARP needs; use another adapter, or rxe in its place");
 		return -EOPNOTSUPP;
 	}
 	if (ibdev->ops.driver_id == RDMA_DRIVER_MLX4) {
-		NL_SET_ERR_MSG_MOD(extack, "mlx4 sends no datagrams as RoCE v2; use rxe in its place");
+		NL_SET_ERR_MSG_MOD(extack,
+				   "mlx4 sends no datagrams as RoCE v2; use rxe in its place");
 		return -EOPNOTSUPP;
 	}
 	if (!ibduo_same_partition(pkey, IBDUO_ROCE_PKEY)) {

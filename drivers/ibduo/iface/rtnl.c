@@ -53,7 +53,8 @@ static int ibduo_register_above(struct net_device *lower, struct net_device *dev
 
 	/* The link type would not do, since a bond of ours has it too. */
 	if (!lower || lower->netdev_ops != &ibduo_netdev_ops) {
-		NL_SET_ERR_MSG_MOD(extack, "The parent is not an ibduo interface or an Ethernet device");
+		NL_SET_ERR_MSG_MOD(extack,
+				   "The parent is not an ibduo interface or an Ethernet device");
 		return -ENODEV;
 	}
 
