@@ -6,7 +6,7 @@
 # complains and stops when its own allocations fail.
 #
 # suite: faults
-# guest: --icount --append kcsan.early_enable=0 --append dma_debug=off --timeout 1200
+# guest: --icount --append kcsan.early_enable=0 --append dma_debug=off
 # kernels: debug
 # routine: debug
 

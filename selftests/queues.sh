@@ -160,6 +160,7 @@ work_is_batched()
 		carries datagram "$sender" 1 2 -u -n 320 -s 1400 -g 16
 }
 
+[[ ${NETIF-} ]] || queue_without_drops
 subnet_start 2 && hosts_up ibduo 1 2 && acquainted 1 2 || exit
 [[ ${NETIF-} ]] || IDLE_CQS=$(sim_objects 1 cq)
 

@@ -4,7 +4,6 @@
 # RoCE interfaces on two rxe devices, at the ends of the veth pair e1 and e2.
 #
 # guest: --icount
-# kernels: 6.1 6.12 kcsan
 # suite: roce
 # routine: 6.1 6.12
 

@@ -4,7 +4,7 @@
 # Down, up, unload and adapter removal under traffic leave no verbs object.
 # The guest's runner fails the test on any warning or leak.
 #
-# guest: --cpus 2 --timeout 1200
+# guest: --cpus 2
 
 source lib/ibduo.sh
 

@@ -154,6 +154,8 @@ struct hcasim_adapter *hcasim_adapter_create(unsigned int id,
 	err = PTR_ERR_OR_ZERO(adapter->parent);
 	if (err)
 		goto free_stats;
+	/* As a PCI driver does. From it the DMA layer learns which syncs to skip. */
+	dma_set_mask(&adapter->parent->dev, DMA_BIT_MASK(64));
 	dma_set_max_seg_size(&adapter->parent->dev, HCASIM_MAX_MESSAGE);
 
 	err = adapter_find_slot(adapter);

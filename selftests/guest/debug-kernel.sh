@@ -24,9 +24,11 @@ check_debug_config()
 	((${#lost[@]} == 0)) || die "the kernel did not take: ${lost[*]}"
 }
 
+# Checking the checkers' own tables would take a third of a guest's time.
 compile_with_progress()
 {
-	nice make -j"$(nproc)" CFLAGS_KCSAN= bzImage modules | mawk -W interactive '
+	nice make -j"$(nproc)" CFLAGS_KCSAN= {KASAN,UBSAN}_SANITIZE_{lockdep,debugobjects}.o=n \
+		bzImage modules | mawk -W interactive '
 		$1 == "CC" && ++files % 200 == 0 { print "    " files " files compiled" }'
 }
 

@@ -104,12 +104,6 @@ rounds()
 	fi
 }
 
-# Before any interface is up. The default discipline drops what waits too long.
-queue_without_drops()
-{
-	echo pfifo_fast >/proc/sys/net/core/default_qdisc
-}
-
 # hosts_up_silent DRIVER[:MODE] HOST...: they look for no router, so that a fault
 # meets only the test's packets.
 hosts_up_silent()

@@ -5,31 +5,10 @@
 # and 2 are children of $NETIF and of the peer's interface, in namespaces of
 # their own, so the tests change no setting or address that is in use.
 
-# Our programs, on the peer.
-peer_tools=
+source lib/peer.sh
+
 hardware_hosts=()
 GUEST_CPUS=$(sed -n 's/^# guest: --cpus \([0-9]*\).*/\1/p' "$0" | head -n1)
-
-# on_peer COMMAND...
-on_peer()
-{
-	if [[ $REMOTE_TYPE == netns ]]; then
-		nsenter --net="/run/netns/$REMOTE_ARGS" "$@"
-	else
-		# shellcheck disable=SC2029 # Quoted here, to reach the peer as they are.
-		ssh -- "$REMOTE_ARGS" "PATH=${peer_tools@Q}:\$PATH:/usr/sbin; ${*@Q}"
-	fi
-}
-
-# on_machine HOST COMMAND...
-on_machine()
-{
-	if (($1 == 1)); then
-		command "${@:2}"
-	else
-		on_peer "${@:2}"
-	fi
-}
 
 in_net()
 {
@@ -41,27 +20,10 @@ read-counters()
 	on_machine "${1##*/h}" read-counters "$@"
 }
 
-peer_interface()
-{
-	local lines
-
-	lines=$(on_peer ip -oneline address show to "${REMOTE_V4:-$REMOTE_V6}") &&
-		[[ $lines =~ ^[0-9]+:\ ([^ ]+) ]] ||
-		fail "the peer has no interface with the address ${REMOTE_V4:-$REMOTE_V6}" || return
-	echo "${BASH_REMATCH[1]}"
-}
-
 subnet_start()
 {
-	local xfer
-
-	[[ ${REMOTE_TYPE-} =~ ^(ssh|netns)$ && ${REMOTE_ARGS-} && ${REMOTE_V4-}${REMOTE_V6-} ]] ||
-		fail "set REMOTE_TYPE (ssh or netns), REMOTE_ARGS, and REMOTE_V4 or REMOTE_V6" || return
 	trap subnet_stop EXIT
-	[[ $REMOTE_TYPE == ssh ]] || return 0
-
-	xfer=$(type -P xfer) && peer_tools=$(on_peer mktemp -d) &&
-		tar -C "${xfer%/*}" -c xfer read-counters | on_peer tar -C "$peer_tools" -x
+	peer_prepare xfer read-counters
 }
 
 has_carrier()
@@ -108,8 +70,8 @@ subnet_stop()
 		in_net "$host" ip link delete ib0 || status=1
 		on_machine "$host" ip netns delete "h$host" || status=1
 	done
-	[[ ! $peer_tools ]] || on_peer rm -r "$peer_tools" || status=1
-	hardware_hosts=() peer_tools=
+	peer_release || status=1
+	hardware_hosts=()
 	return $status
 }
 

@@ -39,6 +39,12 @@ hosts_up()
 	done
 }
 
+# Before any interface is up. The default discipline drops what waits too long.
+queue_without_drops()
+{
+	echo pfifo_fast >/proc/sys/net/core/default_qdisc
+}
+
 # child HOST NAME PKEY ADDRESS
 child()
 {

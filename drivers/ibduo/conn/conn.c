@@ -146,7 +146,7 @@ void ibduo_conn_abort(struct ibduo_conn *conn, enum ibduo_conn_end why)
 			ibduo_receiver_stop(conn->receiver);
 		ibduo_endpoint_break(conn->endpoint);
 	}
-	if (!ibduo_mute_wanted(conn))
+	if (!ibduo_mute_claim(conn))
 		ibduo_cm_hang_up(conn);
 	ibduo_conn_set_state(conn, IBDUO_CONN_DRAINING);
 }

@@ -43,12 +43,15 @@ static void ibduo_mute_run(struct ibduo_task *task)
 }
 
 /* If true, @conn keeps its CM ID, and goes to ibduo_mute_keep() in the end. */
-bool ibduo_mute_wanted(struct ibduo_conn *conn)
+bool ibduo_mute_claim(struct ibduo_conn *conn)
 {
-	return conn->source && conn->table->nr_muted < IBDUO_MAX_MUTED &&
-	       (conn->end == IBDUO_END_LOCAL ||
-		conn->end == IBDUO_END_LINK_DOWN) &&
-	       conn->source->device->ops.driver_id == RDMA_DRIVER_RXE;
+	if (!conn->cm_id || !conn->source ||
+	    conn->source->device->ops.driver_id != RDMA_DRIVER_RXE ||
+	    (conn->end != IBDUO_END_LOCAL && conn->end != IBDUO_END_LINK_DOWN) ||
+	    conn->table->nr_muted == IBDUO_MAX_MUTED)
+		return false;
+	conn->table->nr_muted++;
+	return true;
 }
 
 /* Takes over @conn, which is closed, and may outlive its interface. */
@@ -56,7 +59,6 @@ void ibduo_mute_keep(struct ibduo_conn *conn)
 {
 	conn->task.run = ibduo_mute_run;
 	list_move_tail(&conn->node, &conn->table->muted);
-	conn->table->nr_muted++;
 	conn->service = NULL;
 }
 

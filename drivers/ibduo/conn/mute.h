@@ -4,7 +4,7 @@
 
 #include "conn.h"
 
-bool ibduo_mute_wanted(struct ibduo_conn *conn);
+bool ibduo_mute_claim(struct ibduo_conn *conn);
 void ibduo_mute_keep(struct ibduo_conn *conn);
 void ibduo_mute_flush(struct ibduo_conn_table *table);
 

@@ -4,15 +4,15 @@
 #include "buffer.h"
 
 #define IBDUO_LARGE_PIECE	SZ_16K
-/* Pages that a pool keeps for reuse. */
-#define IBDUO_POOL_PAGES	512
+/* What a pool keeps for reuse: a socket's worth, and so a burst's. */
+#define IBDUO_POOL_BYTES	SZ_4M
 
 static struct page_pool *ibduo_page_pool(struct ibduo_env *env,
 					 struct napi_struct *napi, u32 size)
 {
 	struct page_pool_params params = {
 		.order = get_order(size),
-		.pool_size = IBDUO_POOL_PAGES,
+		.pool_size = (size > PAGE_SIZE ? 2 : 1) * IBDUO_POOL_BYTES / size,
 		.nid = NUMA_NO_NODE,
 		.dev = env->ibdev->dma_device,
 		.dma_dir = DMA_FROM_DEVICE,

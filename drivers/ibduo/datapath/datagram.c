@@ -30,7 +30,7 @@ static int ibduo_datagram_poll_tx(struct napi_struct *napi, int budget)
 			napi_schedule(&datagram->queues[i].reaper.poller.napi);
 		datagram->completed = 0;
 
-		waiters = ibduo_ring_take_waiters(&datagram->ring);
+		waiters = ibduo_ring_take_waiters(&datagram->ring, U32_MAX);
 		for_each_set_bit(i, &waiters, IBDUO_MAX_QUEUES)
 			ibduo_queue_resume(&datagram->queues[i]);
 	}
@@ -74,6 +74,19 @@ static u8 ibduo_datagram_type(struct ibduo_datagram *datagram,
 							      PACKET_BROADCAST;
 }
 
+/* GRO would sum it piece by piece, but its page still holds all of it. */
+static void ibduo_datagram_sum(struct sk_buff *skb)
+{
+	const struct skb_shared_info *shinfo = skb_shinfo(skb);
+
+	if (shinfo->nr_frags != 1)
+		return;
+	skb->csum = csum_partial(skb_frag_address(shinfo->frags) -
+				 skb_headlen(skb), skb->len, 0);
+	skb->ip_summed = CHECKSUM_COMPLETE;
+	skb->csum_complete_sw = 1;
+}
+
 static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
 				   const struct ib_wc *wc)
 {
@@ -103,6 +116,8 @@ static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
 	    env->dev->features & NETIF_F_RXCSUM) {
 		packet.skb->ip_summed = CHECKSUM_UNNECESSARY;
 		ibduo_count(env->events, IBDUO_RX_CSUM_ADAPTER);
+	} else if (packet.headers.protocol == IPPROTO_TCP) {
+		ibduo_datagram_sum(packet.skb);
 	}
 	ibduo_rx_deliver(&datagram->rx, &packet, IBDUO_DATAGRAM);
 }

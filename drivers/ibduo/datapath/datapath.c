@@ -77,6 +77,7 @@ int ibduo_datapath_create(struct ibduo_datapath *dp,
 
 	dp->env.tx_copybreak = IBDUO_CELL_SIZE;
 	dp->env.rx_copybreak = IBDUO_CELL_SIZE;
+	dp->env.coalesce_streams = dp->env.ibdev->ops.modify_cq;
 	dp->env.tx_ring = dp->datagram.sizes.tx;
 	dp->env.rx_ring = dp->datagram.sizes.rx;
 	return 0;

@@ -48,6 +48,7 @@ struct ibduo_env {
 	u32 rx_ring;
 	struct ibduo_moderation tx_moderation;
 	struct ibduo_moderation rx_moderation;
+	bool coalesce_streams;
 	unsigned long stall_timeout;
 	u32 qkey;
 	u8 express_features;

@@ -17,8 +17,6 @@
 /* A packet this old parks its connection, until none has been for a while. */
 #define IBDUO_LATE_TICKS	(IBDUO_HOLD_US / IBDUO_TICK_US)
 #define IBDUO_UNPARK_DELAY	(HZ / 10)
-/* Keeps dead connections from using up the CQ that they share. */
-#define IBDUO_PARKED_SLOTS	16
 /* With so little credit left, the next grant is worth an interrupt. */
 #define IBDUO_LOW_CREDIT	2
 
@@ -146,6 +144,7 @@ static void ibduo_lane_produce(struct ibduo_lane *lane)
 	u32 first;
 
 	ring->batch->txq = queue->txq;
+	ring->batch->charged = &queue->charged_bytes;
 	ring->batch->tick = queue->tick;
 	ring->batch->account = lane->producer_lock ? queue->index : 0;
 	first = ring->next;
@@ -195,7 +194,7 @@ static void ibduo_lane_park(struct ibduo_lane *lane)
 	skb_queue_walk(&lane->backlog, skb)
 		ibduo_release_socket(skb);
 	/* What is already posted is the consumer's to release. */
-	smp_store_release(&lane->queue->release_parked, true);
+	smp_store_release(&lane->queue->release_parked, 1);
 }
 
 /* Age is counted in ticks, so a CPU that was away blames no peer for it. */

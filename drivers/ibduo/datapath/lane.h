@@ -4,6 +4,9 @@
 
 #include "ring.h"
 
+/* Keeps dead connections from using up the CQ that they share. */
+#define IBDUO_PARKED_SLOTS	16
+
 struct ibduo_queue;
 
 /*

@@ -51,17 +51,28 @@ struct ibduo_headers ibduo_parse(const void *packet, unsigned int len,
 	return headers.payload <= len ? headers : none;
 }
 
+/* Reads no more than @len bytes. */
+bool ibduo_is_icmp(const void *packet, unsigned int len, __be16 ethertype)
+{
+	const struct ipv6hdr *ip6 = packet;
+	const struct iphdr *ip = packet;
+
+	if (ethertype == htons(ETH_P_IP))
+		return len > sizeof(*ip) && ip->protocol == IPPROTO_ICMP;
+	return ethertype == htons(ETH_P_IPV6) && len > sizeof(*ip6) &&
+	       ip6->nexthdr == IPPROTO_ICMPV6;
+}
+
 /* ARP or neighbour discovery? Reads no more than @len bytes. */
 bool ibduo_is_resolution(const void *packet, unsigned int len,
 			 __be16 ethertype)
 {
-	const struct ipv6hdr *ip6 = packet;
-	const u8 *icmp_type = packet + sizeof(*ip6);
+	const u8 *icmp_type = packet + sizeof(struct ipv6hdr);
 
 	if (ethertype != htons(ETH_P_IPV6))
 		return ethertype == htons(ETH_P_ARP) ||
 		       ethertype == htons(ETH_P_RARP);
-	return len > sizeof(*ip6) && ip6->nexthdr == IPPROTO_ICMPV6 &&
+	return ibduo_is_icmp(packet, len, ethertype) &&
 	       *icmp_type >= NDISC_ROUTER_SOLICITATION &&
 	       *icmp_type <= NDISC_REDIRECT;
 }

@@ -29,6 +29,7 @@ struct ibduo_headers ibduo_parse(const void *packet, unsigned int len,
 				 __be16 ethertype);
 bool ibduo_is_resolution(const void *packet, unsigned int len,
 			 __be16 ethertype);
+bool ibduo_is_icmp(const void *packet, unsigned int len, __be16 ethertype);
 bool ibduo_offload_valid(const struct ibduo_express_header *state,
 			 const void *packet, struct ibduo_headers headers);
 u8 ibduo_offload_features(const struct ibduo_express_header *state);

@@ -241,6 +241,7 @@ void ibduo_peer_remove(struct ibduo_peer *peer)
 		struct ibduo_lane *lane = &dp->queues[i].datagram_lane;
 
 		__netif_tx_lock_bh(lane->queue->txq);
+		lane->queue->last_peer = NULL;
 		skb_queue_walk_safe(&lane->backlog, skb, next) {
 			if (ibduo_plan(skb)->peer != peer)
 				continue;

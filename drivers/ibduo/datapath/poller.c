@@ -11,6 +11,13 @@ ibduo_poller_moderation(const struct ibduo_poller *poller)
 				  &poller->env->rx_moderation;
 }
 
+static void ibduo_poller_gather(struct ibduo_poller *poller, bool on)
+{
+	if (!rdma_set_cq_moderation(poller->cq, on ? IBDUO_STREAM_FRAMES : 0,
+				    on ? IBDUO_STREAM_USECS : 0))
+		WRITE_ONCE(poller->gathering, on);
+}
+
 static void ibduo_poller_adapt(struct work_struct *work)
 {
 	struct ibduo_poller *poller = container_of(work, typeof(*poller),
@@ -18,6 +25,10 @@ static void ibduo_poller_adapt(struct work_struct *work)
 	struct dim *dim = &poller->dim;
 	struct dim_cq_moder profile;
 
+	if (!READ_ONCE(ibduo_poller_moderation(poller)->adaptive)) {
+		ibduo_poller_gather(poller, READ_ONCE(poller->stream.found));
+		return;
+	}
 	if (poller->transmit)
 		profile = net_dim_get_tx_moderation(dim->mode, dim->profile_ix);
 	else
@@ -42,6 +53,8 @@ static void ibduo_poller_stop_adapting(struct ibduo_poller *poller)
 {
 	cancel_work_sync(&poller->dim.work);
 	poller->dim.state = DIM_START_MEASURE;
+	ibduo_stream_forget(&poller->stream);
+	poller->gathering = false;
 }
 
 /* Gives the CQ the interface's settings. */
@@ -213,7 +226,13 @@ void ibduo_poller_kick(struct ibduo_poller *poller)
 /* Ends a receive poll. The CQ stays unarmed while someone busy polls. */
 int ibduo_poller_finish(struct ibduo_poller *poller, int done, int budget)
 {
+	const struct ibduo_moderation *set = &poller->env->rx_moderation;
 	struct ib_cq *cq = ibduo_poller_cq(poller);
+
+	/* The administrator's own moderation comes first. */
+	if (done && !READ_ONCE(set->usecs) && !READ_ONCE(set->adaptive) &&
+	    ibduo_stream_watch(poller, done))
+		schedule_work(&poller->dim.work);
 
 	if (done < budget && napi_complete_done(&poller->napi, done) && cq &&
 	    ibduo_poller_arm(cq))

@@ -7,6 +7,7 @@
 #include <trace/events/ibduo.h>
 
 #include "env.h"
+#include "stream.h"
 
 #define IBDUO_POLL_BATCH 16
 
@@ -29,6 +30,9 @@ struct ibduo_poller {
 	struct irq_work relay;
 	struct timer_list retry;
 	struct dim dim;
+	struct ibduo_stream stream;
+	/* The CQ is moderated for that stream. */
+	bool gathering;
 };
 
 void ibduo_poller_init(struct ibduo_poller *poller, struct ibduo_env *env,

@@ -6,6 +6,8 @@
 #include "queue.h"
 #include "sender.h"
 
+#define IBDUO_LUMP_SLOTS 16
+
 /* No queue may take more than half of the datagram ring from the others. */
 static int ibduo_queue_datagram_room(const struct ibduo_queue *queue)
 {
@@ -118,15 +120,38 @@ static enum hrtimer_restart ibduo_queue_tick(struct hrtimer *timer)
 	return again ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }
 
+/*
+ * Returns how far BQL is to be told of completions. While the link is busy it
+ * hears of them in lumps, so that a backlog is refilled in bursts. It hears one
+ * lump late, or it would keep three 64 KiB packets posted where two are enough.
+ */
+static u32 ibduo_queue_reportable(struct ibduo_queue *queue)
+{
+	struct ibduo_tx_totals last = queue->lump, done;
+
+	/* Pairs with ibduo_ring_credit(). */
+	done.bytes = smp_load_acquire(&queue->datagram_totals->bytes) +
+		     queue->connection_totals.bytes;
+	done.slots = READ_ONCE(queue->datagram_totals->slots) +
+		     queue->connection_totals.slots;
+
+	if (done.bytes == READ_ONCE(queue->charged_bytes)) {
+		queue->lump = done;
+		return done.bytes;
+	}
+	if (done.bytes - last.bytes < IBDUO_SIGNAL_BYTES &&
+	    done.slots - last.slots < IBDUO_LUMP_SLOTS)
+		return queue->reported_bytes;
+	queue->lump = done;
+	return last.bytes;
+}
+
 /* BQL allows one consumer, so all rings report through this NAPI. */
 static void ibduo_queue_report(struct ibduo_queue *queue)
 {
-	/* Pairs with ibduo_ring_credit(). */
-	u32 total = smp_load_acquire(&queue->datagram_totals->bytes) +
-		    queue->connection_totals.bytes;
-	u32 bytes = total - queue->reported_bytes;
+	u32 bytes = ibduo_queue_reportable(queue) - queue->reported_bytes;
 
-	queue->reported_bytes = total;
+	WRITE_ONCE(queue->reported_bytes, queue->reported_bytes + bytes);
 	/* The packet count only says whether there was any. */
 	__netif_txq_completed_wake(queue->txq, bytes > 0, bytes,
 				   ibduo_queue_datagram_room(queue),
@@ -142,7 +167,7 @@ static int ibduo_queue_poll(struct napi_struct *napi, int budget)
 	int done = ibduo_poller_run(poller, budget, ibduo_sender_complete);
 
 	if (unlikely(READ_ONCE(queue->release_parked)) &&
-	    xchg(&queue->release_parked, false))
+	    xchg(&queue->release_parked, 0))
 		ibduo_senders_release_parked(queue);
 	ibduo_queue_report(queue);
 	return ibduo_reaper_finish(&queue->reaper, done, budget, &queue->eager);

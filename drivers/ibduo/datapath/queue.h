@@ -6,6 +6,8 @@
 
 #include "lane.h"
 
+struct ibduo_peer;
+
 #define IBDUO_TICK_US	2000
 /* The longest that one connection may hold up a queue or a shared socket. */
 #define IBDUO_HOLD_US	10000
@@ -24,12 +26,15 @@ struct ibduo_queue {
 	struct list_head active;
 	/* The lane whose backlog has stopped the queue. */
 	struct ibduo_lane *holder;
+	/* Spares a run of packets to one peer the lookup. */
+	struct ibduo_peer *last_peer;
 	/* A sender waits for any completion at all. */
 	bool eager;
 	bool ticking;
-	bool release_parked;
+	int release_parked;
 	u32 tick;
 	u32 backlog_bytes;
+	u32 charged_bytes;
 	struct ibduo_traffic traffic;
 	struct ibduo_lane datagram_lane;
 	/* Exists with the CQ, while there are connections. */
@@ -41,6 +46,8 @@ struct ibduo_queue {
 	struct ibduo_tx_totals connection_totals;
 	/* The datagram NAPI writes these, and this one passes them to BQL. */
 	const struct ibduo_tx_totals *datagram_totals;
+	/* The totals when the latest lump was complete, and what BQL knows. */
+	struct ibduo_tx_totals lump;
 	u32 reported_bytes;
 };
 

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Send rings: staging, posting and completing requests on any transport. */
 
-#include <linux/sizes.h>
-
 #include "ring.h"
 #include "window.h"
 
-/* BQL settles on a small limit only if it sees a long burst drain. */
-#define IBDUO_SIGNAL_BYTES	SZ_32K
 #define IBDUO_POST_TRIES	3
 
 static struct ibduo_map *ibduo_ring_map_at(const struct ibduo_ring *ring,
@@ -271,6 +267,7 @@ void ibduo_ring_post(struct ibduo_ring *ring, bool urgent)
 
 	/* BQL has one writer of its count, but does not mark the store. */
 	data_race((netdev_tx_sent_queue(batch->txq, batch->bytes), 0));
+	WRITE_ONCE(*batch->charged, *batch->charged + batch->bytes);
 	WRITE_ONCE(reaper->posted, reaper->posted + batch->nr_requests);
 	awaited = urgent || batch->holds_skb ||
 		  netif_xmit_stopped(batch->txq) ||
@@ -373,14 +370,16 @@ void ibduo_ring_release(struct ibduo_ring *ring)
 
 /*
  * Returns the queues to resume now that the consumer has made room. Waiting
- * for half the ring lets them post a batch, not one packet.
+ * until at most half the ring, and @in_flight sends, are left lets them post a
+ * batch, not one packet.
  */
-unsigned long ibduo_ring_take_waiters(struct ibduo_ring *ring)
+unsigned long ibduo_ring_take_waiters(struct ibduo_ring *ring, u32 in_flight)
 {
 	/* Pairs with ibduo_lane_may_stage(): one sees the other's write. */
 	smp_mb();
 	if (likely(!READ_ONCE(ring->waiters)) ||
-	    ibduo_ring_in_flight(ring) > ibduo_ring_limit(ring) / 2)
+	    ibduo_ring_in_flight(ring) > min(in_flight,
+					     ibduo_ring_limit(ring) / 2))
 		return 0;
 	return xchg(&ring->waiters, 0);
 }

@@ -2,6 +2,8 @@
 #ifndef _IBDUO_RING_H
 #define _IBDUO_RING_H
 
+#include <linux/sizes.h>
+
 #include "cells.h"
 #include "endpoint.h"
 #include "reaper.h"
@@ -11,6 +13,8 @@
 #define IBDUO_MAX_SEND_SGE	(MAX_SKB_FRAGS + 2)
 #define IBDUO_BATCH_REQUESTS	32
 #define IBDUO_MAPS_PER_SLOT	4
+/* BQL settles on a small limit only if it sees a long burst drain. */
+#define IBDUO_SIGNAL_BYTES	SZ_32K
 /* Indices start just before they wrap, so that every run tests the wrap. */
 #define IBDUO_RING_START	((u32)-200)
 
@@ -41,6 +45,8 @@ struct ibduo_tx_totals {
 struct ibduo_batch {
 	/* Set by the producer before it stages anything. */
 	struct netdev_queue *txq;
+	/* The running total of what @txq has been charged. */
+	u32 *charged;
 	u32 tick;
 	u8 account;
 
@@ -108,7 +114,7 @@ unsigned long ibduo_ring_complete(struct ibduo_ring *ring,
 				  const struct ib_wc *wc);
 void ibduo_ring_abandon(struct ibduo_ring *ring);
 void ibduo_ring_release(struct ibduo_ring *ring);
-unsigned long ibduo_ring_take_waiters(struct ibduo_ring *ring);
+unsigned long ibduo_ring_take_waiters(struct ibduo_ring *ring, u32 in_flight);
 
 /* The slots that the administrator lets a ring use. */
 static inline u32 ibduo_ring_limit(const struct ibduo_ring *ring)
@@ -134,12 +140,16 @@ static inline void *ibduo_ring_cell(const struct ibduo_ring *ring)
 }
 
 /*
- * Lets a socket send to other peers while @skb is stuck. TCP has only the one
- * peer, and is better off feeling the pressure.
+ * Lets a socket send to other peers while @skb is stuck. A connected one has
+ * only this peer, and is better off feeling the pressure.
  */
 static inline void ibduo_release_socket(struct sk_buff *skb)
 {
-	if (skb->sk && !(sk_fullsock(skb->sk) && sk_is_tcp(skb->sk)))
+	const struct sock *sk = skb->sk;
+
+	if (!sk || (sk_fullsock(sk) && sk_is_tcp(sk)))
+		return;
+	if (READ_ONCE(sk->sk_state) != TCP_ESTABLISHED || !sk_is_udp(sk))
 		skb_orphan(skb);
 }
 

@@ -168,6 +168,8 @@ void ibduo_rx_deliver(struct ibduo_rx *rx, struct ibduo_packet *packet,
 	struct sk_buff *skb = packet->skb;
 	struct ibduo_hard_header *hard;
 
+	if (packet->headers.protocol == IPPROTO_TCP)
+		rx->poller.stream.answerable = true;
 	if (packet->headers.protocol && dev->features & NETIF_F_RXHASH)
 		ibduo_rx_hash(rx, skb, packet->headers.transport);
 	if (unlikely(skb->len > U16_MAX + sizeof(struct ipv6hdr)) &&

@@ -29,6 +29,22 @@ static void ibduo_segment_fix_ip(void *packet, const struct ibduo_plan *plan,
 	ip->check = ip_fast_csum(ip, ip->ihl);
 }
 
+/* Nearly every segment lies within one fragment, and needs no general walk. */
+static __wsum ibduo_segment_sum(const struct sk_buff *skb, u32 offset, u32 len)
+{
+	const skb_frag_t *frag = skb_shinfo(skb)->frags;
+	u32 within = offset - skb_headlen(skb);
+
+	if (IS_ENABLED(CONFIG_HIGHMEM) || offset < skb_headlen(skb))
+		return skb_checksum(skb, offset, len, 0);
+
+	for (; within >= skb_frag_size(frag); frag++)
+		within -= skb_frag_size(frag);
+	if (within + len > skb_frag_size(frag))
+		return skb_checksum(skb, offset, len, 0);
+	return csum_partial(skb_frag_address(frag) + within, len, 0);
+}
+
 /*
  * @packet is a copy of the headers of the planned @skb. Makes them those of
  * segment @index, which has @len bytes of payload.
@@ -66,8 +82,8 @@ void ibduo_segment_fix(void *packet, const struct sk_buff *skb, u32 index,
 	if (plan->adapter_csum)
 		return;
 
-	sum = skb_checksum(skb, IBDUO_HARD_LEN + plan->headers.payload + offset,
-			   len, 0);
+	sum = ibduo_segment_sum(skb, IBDUO_HARD_LEN + plan->headers.payload +
+				offset, len);
 	*check = csum_fold(csum_partial(transport, header_len, sum)) ?:
 		 CSUM_MANGLED_0;
 }

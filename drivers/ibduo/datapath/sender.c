@@ -73,7 +73,9 @@ void ibduo_sender_complete(struct ibduo_poller *poller, const struct ib_wc *wc)
 		if (likely(wc->status == IB_WC_SUCCESS))
 			ibduo_endpoint_touch(&sender->endpoint);
 	}
-	if (ibduo_ring_take_waiters(&sender->ring))
+	if (ibduo_ring_take_waiters(&sender->ring,
+				    READ_ONCE(sender->lane.parked) ?
+				    IBDUO_PARKED_SLOTS / 8 : U32_MAX))
 		ibduo_queue_resume(sender->lane.queue);
 }
 

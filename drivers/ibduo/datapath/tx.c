@@ -51,6 +51,20 @@ static bool ibduo_tx_is_resolution(const struct sk_buff *skb)
 				   ibduo_hard_header(skb)->encap.protocol);
 }
 
+/* ICMP needs no order, so it need not wait behind a connection's bulk data. */
+static bool ibduo_tx_may_pass(const struct ibduo_queue *queue,
+			      const struct ibduo_peer *peer,
+			      const struct sk_buff *skb)
+{
+	return queue->charged_bytes - READ_ONCE(queue->reported_bytes) >=
+	       IBDUO_SIGNAL_BYTES &&
+	       skb->len - IBDUO_HARD_LEN <= READ_ONCE(peer->mtu) &&
+	       ibduo_is_icmp(skb->data + IBDUO_HARD_LEN,
+			     skb_headlen(skb) - IBDUO_HARD_LEN,
+			     ibduo_hard_header(skb)->encap.protocol) &&
+	       READ_ONCE(peer->ah);
+}
+
 /* Soft-RoCE routes its packets like any others, so ours could come back. */
 static bool ibduo_tx_is_own_frame(const struct ibduo_identity *own,
 				  const struct sk_buff *skb)
@@ -112,6 +126,22 @@ static void ibduo_tx_submit(struct ibduo_lane *lane, struct ibduo_peer *peer,
 		ibduo_pmtu_report(&peer->dp->pmtu, skb, mtu);
 }
 
+static struct ibduo_peer *ibduo_tx_peer(struct ibduo_datapath *dp,
+					struct ibduo_queue *queue,
+					const struct ibduo_addr *dest)
+{
+	struct ibduo_peer *peer = queue->last_peer;
+
+	if (peer && ibduo_addr_qpn(dest) == ibduo_addr_qpn(&peer->addr) &&
+	    !memcmp(dest->gid, peer->addr.gid, sizeof(dest->gid)))
+		return peer;
+
+	peer = ibduo_peer_get(dp, dest);
+	if (!IS_ERR(peer))
+		queue->last_peer = peer;
+	return peer;
+}
+
 /* Takes over @skb, and chooses its transport. */
 static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 			   struct sk_buff *skb)
@@ -134,7 +164,7 @@ static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 		return;
 	}
 
-	peer = ibduo_peer_get(dp, dest);
+	peer = ibduo_tx_peer(dp, queue, dest);
 	if (IS_ERR(peer)) {
 		ibduo_drop(dp->env.events, skb, PTR_ERR(peer) == -ENOSPC ?
 			   IBDUO_TX_DROP_PEER_LIMIT : IBDUO_TX_DROP_NO_MEMORY);
@@ -154,6 +184,8 @@ static void ibduo_tx_route(struct ibduo_datapath *dp, struct ibduo_queue *queue,
 		ibduo_silence_check(peer, skb, true);
 	} else if (!connection) {
 		ibduo_silence_check(peer, skb, false);
+	} else if (unlikely(ibduo_tx_may_pass(queue, peer, skb))) {
+		may_connect = false;
 	}
 
 	if (may_connect && connection) {

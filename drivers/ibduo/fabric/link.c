@@ -158,7 +158,7 @@ static int ibduo_link_go_up(struct ibduo_link *link)
 	link->error = 0;
 	WRITE_ONCE(link->group_mtu, link->broadcast->mtu + IBDUO_ENCAP_LEN);
 	link->next_round = jiffies;
-	WRITE_ONCE(link->groups_changed, true);
+	WRITE_ONCE(link->groups_changed, 1);
 	ibduo_datapath_set_sending(&link->dp, true);
 	ibduo_link_set_state(link, IBDUO_LINK_UP);
 	return 0;
@@ -175,7 +175,7 @@ static void ibduo_link_sync_groups(struct ibduo_link *link)
 {
 	int err;
 
-	if (!xchg(&link->groups_changed, false))
+	if (!xchg(&link->groups_changed, 0))
 		return;
 	err = ibduo_groups_sync(link);
 	if (!err)
@@ -183,7 +183,7 @@ static void ibduo_link_sync_groups(struct ibduo_link *link)
 
 	ibduo_count(link->dp.env.events, IBDUO_GROUP_FAILURES);
 	if (err != -ENOSPC)
-		WRITE_ONCE(link->groups_changed, true);
+		WRITE_ONCE(link->groups_changed, 1);
 	else if (net_ratelimit())
 		netdev_warn(link->dp.env.dev, "cannot join more than %d groups\n",
 			    IBDUO_MAX_GROUPS);
@@ -227,7 +227,7 @@ static int ibduo_link_maintain(struct ibduo_link *link)
 		link->next_round = jiffies;
 	}
 	ibduo_link_sync_groups(link);
-	if (xchg(&link->paths_changed, false))
+	if (xchg(&link->paths_changed, 0))
 		ibduo_routes_refresh(&link->routes);
 
 	if (ibduo_task_due(&link->task, link->next_round)) {
@@ -274,7 +274,7 @@ void ibduo_link_tune(struct ibduo_link *link)
 
 void ibduo_link_groups_changed(struct ibduo_link *link)
 {
-	WRITE_ONCE(link->groups_changed, true);
+	WRITE_ONCE(link->groups_changed, 1);
 	ibduo_task_wake(&link->task);
 }
 

@@ -62,10 +62,10 @@ struct ibduo_link {
 	/* The adapter is known to be full of groups. */
 	bool attach_refused;
 	/* The stack's list has changed. Set in any context. */
-	bool groups_changed;
+	int groups_changed;
 
 	/* Some path is out of date. Set in any context. */
-	bool paths_changed;
+	int paths_changed;
 	struct ibduo_routes routes;
 	struct ibduo_service service;
 };

@@ -240,7 +240,7 @@ static int ibduo_underlay_neighbour_event(struct notifier_block *block,
 	/* A torn MAC costs one needless refresh. */
 	if (data_race(route->ah &&
 		      memcmp(route->record.path.roce.dmac, mac, sizeof(mac)))) {
-		WRITE_ONCE(link->paths_changed, true);
+		WRITE_ONCE(link->paths_changed, 1);
 		ibduo_task_wake(&link->task);
 	}
 	return NOTIFY_DONE;

@@ -20,7 +20,7 @@
 /* May be called in any context. */
 void ibduo_announce(struct ibduo_iface *iface)
 {
-	WRITE_ONCE(iface->announcer.wanted, true);
+	WRITE_ONCE(iface->announcer.wanted, 1);
 	schedule_delayed_work(&iface->aport->announce, IBDUO_ANNOUNCE_ROUND);
 }
 
@@ -46,7 +46,7 @@ static bool ibduo_announce_step(struct ibduo_iface *iface, unsigned int *turns)
 {
 	struct ibduo_announcer *announcer = &iface->announcer;
 	struct net_device *dev = ibduo_iface_dev(iface);
-	bool wanted = xchg(&announcer->wanted, false);
+	bool wanted = xchg(&announcer->wanted, 0);
 	unsigned int tentative;
 
 	if (!netif_carrier_ok(dev)) {

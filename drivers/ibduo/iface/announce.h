@@ -8,7 +8,7 @@ struct ibduo_iface;
 
 /* Under RTNL, except for @wanted. */
 struct ibduo_announcer {
-	bool wanted;
+	int wanted;
 	/* Times that the neighbours have yet to hear it. */
 	unsigned int repeats;
 	unsigned long next;

@@ -5,9 +5,12 @@
 #include "netdev.h"
 
 #define IBDUO_PRIV_EXPRESS	BIT(0)
+#define IBDUO_PRIV_STREAMS	BIT(1)
 #define IBDUO_MIN_RING		32
 
-static const char ibduo_priv_flags[][ETH_GSTRING_LEN] = { "express" };
+static const char ibduo_priv_flags[][ETH_GSTRING_LEN] = {
+	"express", "coalesce-streams"
+};
 
 static void ibduo_get_drvinfo(struct net_device *dev,
 			      struct ethtool_drvinfo *info)
@@ -92,7 +95,8 @@ static u32 ibduo_get_priv_flags(struct net_device *dev)
 {
 	struct ibduo_iface *iface = netdev_priv(dev);
 
-	return iface->link.service.express ? IBDUO_PRIV_EXPRESS : 0;
+	return (iface->link.service.express ? IBDUO_PRIV_EXPRESS : 0) |
+	       (iface->link.dp.env.coalesce_streams ? IBDUO_PRIV_STREAMS : 0);
 }
 
 static int ibduo_set_priv_flags(struct net_device *dev, u32 flags)
@@ -100,10 +104,14 @@ static int ibduo_set_priv_flags(struct net_device *dev, u32 flags)
 	struct ibduo_iface *iface = netdev_priv(dev);
 	int err;
 
-	if (flags & ~IBDUO_PRIV_EXPRESS)
+	if (flags & ~(IBDUO_PRIV_EXPRESS | IBDUO_PRIV_STREAMS))
 		return -EINVAL;
 	ibduo_iface_lock(iface);
-	err = ibduo_service_set_express(&iface->link.service, flags);
+	err = ibduo_service_set_express(&iface->link.service,
+					flags & IBDUO_PRIV_EXPRESS);
+	if (!err)
+		WRITE_ONCE(iface->link.dp.env.coalesce_streams,
+			   flags & IBDUO_PRIV_STREAMS);
 	ibduo_iface_unlock(iface);
 	if (err)
 		netdev_err(dev, "cannot listen for express connections: %pe\n",
@@ -187,7 +195,7 @@ static int ibduo_get_coalesce(struct net_device *dev,
 static void ibduo_store_moderation(struct ibduo_moderation *moderation,
 				   u16 usecs, u16 frames, bool adaptive)
 {
-	moderation->usecs = usecs;
+	WRITE_ONCE(moderation->usecs, usecs);
 	moderation->frames = frames;
 	WRITE_ONCE(moderation->adaptive, adaptive);
 }
