@@ -1,21 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+HOOKS ?= /etc/initramfs-tools/hooks
+BUILD_DIR ?= build
+RELEASE = $(shell cut -sd\" -f2 '$(KDIR)/include/generated/utsrelease.h')
 
 define HELP
 make [KDIR=DIR]   build the modules against a kernel's headers
+make install      install ibduo.ko and ibduo-switch; 'make uninstall' removes them
+make deb          build the ibduo-dkms package
 make demo         run ping and iperf3 over a simulated subnet, in a guest
 make shell        get a prompt in that guest
 make test         run the tests on Linux 6.1 and 6.12 [TEST=NAME] [KERNEL=6.1] [ALL=1]
 make test-faults  run the fault scenarios
 make test-roce    run the tests on Soft-RoCE
 make test-scale   run 64 hosts, and one with 10,000 peers
+make test-package install, switch, reboot and roll back, in a guest
+make test-cross   compile in a kernel tree for arm64 and 32-bit big-endian Arm
 make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
 make fuzz         fuzz the parsers [DURATION=60]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
 make coverage     run them under gcov, and list the lines that they miss
 make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
-make bench        compare with ib_ipoib and veth [ROWS=tcp] [DRIVERS=ibduo]
+make bench        compare with ib_ipoib [QUICK=1] [ROWS=tcp] [DRIVERS=ibduo] [NETIF=ib0]
+make bench-cores  show how eight flows spread over four CPUs, and their locks
 make profile      count instructions per function [ROWS=tcp] [DRIVERS=ibduo]
 make lint         run checkpatch, sparse, W=1 and the script linters
 make clean        remove what was built; the cache of guest parts stays
@@ -31,12 +40,38 @@ modules:
 		exit 1; } >&2
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
+# Installs the driver alone. The kernel's rule skips depmod without a System.map.
+install: install-tools
+	$(MAKE) modules CONFIG_HCASIM=n
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' INSTALL_MOD_PATH='$(DESTDIR)' INSTALL_MOD_DIR=updates \
+		DEPMOD=true modules_install
+	$(if $(DESTDIR),,depmod '$(RELEASE)')
+
+install-tools:
+	install -D packaging/ibduo-switch '$(DESTDIR)$(PREFIX)/sbin/ibduo-switch'
+	install -D packaging/initramfs-hook '$(DESTDIR)$(HOOKS)/ibduo'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/sbin/ibduo-switch' '$(DESTDIR)$(HOOKS)/ibduo' \
+		'$(DESTDIR)/etc/modprobe.d/ibduo-switch.conf' \
+		'$(DESTDIR)/lib/modules/$(RELEASE)'/updates/drivers/ibduo/ibduo.ko*
+	$(if $(DESTDIR),,depmod '$(RELEASE)')
+
+deb:
+	@packaging/build-deb '$(BUILD_DIR)'
+
 # The scripts read TEST, KERNEL, ROWS and DRIVERS from their environment.
 test:
 	@selftests/run
 
 test-faults test-roce test-scale:
 	@SUITE=$(@:test-%=%) selftests/run
+
+test-package:
+	@selftests/package/run
+
+test-cross:
+	@selftests/cross
 
 soak:
 	@selftests/soak/run
@@ -62,6 +97,9 @@ shell:
 bench:
 	@selftests/bench/run
 
+bench-cores:
+	@selftests/bench/cores
+
 profile:
 	@selftests/bench/profile
 
@@ -76,4 +114,6 @@ clean:
 help:
 	@: $(info $(HELP))
 
-.PHONY: modules test test-faults test-roce test-scale soak fuzz test-debug coverage test-hw demo shell bench profile lint clean help
+.PHONY: modules install install-tools uninstall deb test test-faults test-roce test-scale \
+	test-package test-cross soak fuzz test-debug coverage test-hw demo shell bench bench-cores \
+	profile lint clean help

@@ -47,9 +47,9 @@ mtu_is_bounded()
 		! in_net 1 ip link set ib0 mtu 65521 2>/dev/null && mode_is connected 65520
 }
 
-# carries FROM TO: the largest packet, UDP of any size, and TCP over IPv6.
+# carries_large FROM TO: the largest packet, UDP of any size, and TCP over IPv6.
 # Small packets may pass large ones while their queue's connection opens.
-carries()
+carries_large()
 {
 	pings "$1" "$NET4$2" -M 'do' -s "$LARGEST_PING" &&
 		transfer "$1" "$2" -uo -n 20 -s 8-65492 && transfer "$1" "$2" -6 -n 1000000
@@ -58,15 +58,15 @@ carries()
 # with_stock HOST SRQ
 with_stock()
 {
-	counting "$1" 'tx_connected_bytes > 1000000 && !drops' carries "$1" "$STOCK" &&
-		counting "$1" "$ALL_RECEIVED" carries "$STOCK" "$1" &&
+	counting "$1" 'tx_connected_bytes > 1000000 && !drops' carries_large "$1" "$STOCK" &&
+		counting "$1" "$ALL_RECEIVED" carries_large "$STOCK" "$1" &&
 		matches "$(sim_list "$1" qps type=RC sent=0)" "* srq=$2 * access=0x0 *"
 }
 
 between_ourselves()
 {
-	counting "$PRIVATE" "$ALL_RECEIVED" carries "$SHARED" "$PRIVATE" &&
-		counting "$SHARED" "$ALL_RECEIVED" carries "$PRIVATE" "$SHARED"
+	counting "$PRIVATE" "$ALL_RECEIVED" carries_large "$SHARED" "$PRIVATE" &&
+		counting "$SHARED" "$ALL_RECEIVED" carries_large "$PRIVATE" "$SHARED"
 }
 
 # Stock accepts a connection in either mode, and so must we.

@@ -36,10 +36,24 @@ passes()
 	[[ $(ip -all netns exec ip link; ip link) == "$before" ]] || fail "something is left"
 }
 
+benchmark_runs()
+{
+	local output
+
+	ip address add 203.0.113.1/24 dev ib1 && ip link set ib1 up && ip -netns peer link set ib2 up &&
+		wait_until "$SUBNET_PATIENCE" ping -qc1 -W1 203.0.113.2 &>/dev/null || return
+	output=$(PATH=/run/bin:$PATH NETIF=ib1 REMOTE_TYPE=ssh REMOTE_ARGS=peer SCALE=1 \
+		REMOTE_V4=203.0.113.2 bench/hosts /tmp 1 write-16k tcp-vxlan multicast backlog) &&
+		matches "$(cut -d' ' -f1-3 <<<"$output" | xargs)" \
+			'sample ibduo write-16k sample ibduo tcp-vxlan sample ibduo multicast' &&
+		matches "$(ip -netns peer link show type vxlan; ss --net peer -Hltu)" ''
+}
+
 subnet_start 2 && driver_load ibduo && make_peer && fake_ssh || exit
 
-ktap_plan 3
+ktap_plan 4
 ktap_test "offloads.sh, with the peer behind ssh" passes ssh offloads.sh
 ktap_test "traffic.sh, with the peer in a namespace" passes netns traffic.sh
+ktap_test "the benchmark, with the peer behind ssh" benchmark_runs
 ktap_test "nothing is left" subnet_stop
 ktap_finish

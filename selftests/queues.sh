@@ -80,15 +80,6 @@ flow_keeps_its_queue()
 	stream_stop && return "$status"
 }
 
-# slowly COMMAND...: the sender outruns the link.
-slowly()
-{
-	local status=0
-
-	sim_set 1 rate_mbps 10 && "$@" || status=1
-	sim_set 1 rate_mbps 0 && return "$status"
-}
-
 bql_is_settled()
 {
 	local queue
@@ -118,8 +109,8 @@ shrink_rings()
 # fills TRANSPORT CONDITION [XFER OPTION]...: with four flows of UDP, then of TCP.
 fills()
 {
-	slowly carries "$1" "$2" 1 2 -f 4 -u -s 400-1400 -b 4000000 "${@:3}" &&
-		slowly carries "$1" 1 1 2 -f 4 -n 150000
+	at_rate 10 carries "$1" "$2" 1 2 -f 4 -u -s 400-1400 -b 4000000 "${@:3}" &&
+		at_rate 10 carries "$1" 1 1 2 -f 4 -n 150000
 }
 
 window_fills()
@@ -172,7 +163,7 @@ ktap_test "so do four UDP flows" spreads "$(mostly tx express)" transfer 1 2 "${
 rest_needs_simulator
 ktap_test "four CPUs get four queues" has_four_queues
 ktap_test "each queue has a connection, a TX CQ and an RX CQ" queues_have_own_cqs
-ktap_test "a flow stays in order while its sender changes CPU" slowly flow_keeps_its_queue
+ktap_test "a flow stays in order while its sender changes CPU" at_rate 10 flow_keeps_its_queue
 ktap_test "BQL learns a limit, and gets every byte back" bql_counts
 ktap_test "express: a full window loses nothing" receiver_pushes_back
 ktap_test "rings shrink" shrink_rings

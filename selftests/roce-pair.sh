@@ -237,7 +237,7 @@ has_no_connection()
 }
 
 # A farewell that went into the loop could cost rxe its management QP.
-hang_up()
+leave_connections()
 {
 	set_express 2 off && send_by datagram && wait_until "$SUBNET_PATIENCE" has_no_connection
 }
@@ -251,7 +251,7 @@ loop_is_broken()
 		neighbour add ${UNDER6}2 dev loop lladdr $(in_net 2 ip -brief link show ib0 | awk '{ print $3 }')
 	EOF
 	wait_until "$SUBNET_PATIENCE" file_is /sys/class/net/loop/operstate up &&
-		hang_up && ip route add "${UNDER6}2/128" dev loop || return
+		leave_connections && ip route add "${UNDER6}2/128" dev loop || return
 	! in_net 1 ping -q -c3 -i0.2 -w2 "${NET4}2" >/dev/null &&
 		matches "$(ethtool -S loop)" '*tx_drop_loop: [1-9]*' &&
 		matches "$(dmesg)" '*loop: *routed through this interface*' && forget_paths &&

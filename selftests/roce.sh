@@ -23,14 +23,6 @@ shows()
 	says "$(devlink_handle "$1")" "*$2*"
 }
 
-# refusal TEXT IP-LINK-ARGUMENT...
-refusal()
-{
-	local output
-
-	! output=$(ip link "${@:2}" 2>&1) && matches "$output" "*$1*"
-}
-
 make_underlay()
 {
 	sysctl -q net.ipv4.conf.all.{accept_local=1,arp_ignore=1} && modprobe -a ibduo rdma_rxe &&
@@ -63,7 +55,7 @@ carrier_goes()
 
 nothing_appears()
 {
-	refusal 'rdma link add' add link e1 name ib0 type ipoib &&
+	says 'rdma link add' ip link add link e1 name ib0 type ipoib &&
 		rdma link add rxe1 type rxe netdev e1 && rdma link add rxe2 type rxe netdev e2 &&
 		[[ ! $(ip link show type ipoib) ]]
 }
@@ -80,7 +72,7 @@ refusals()
 	local address
 
 	address=$(<"$SUBNET_DIR/h1/class/net/ib0/address")
-	refusal 'use a VLAN' add link e1 name bad type ipoib pkey 0x8001 &&
+	says 'use a VLAN' ip link add link e1 name bad type ipoib pkey 0x8001 &&
 		! in_net 1 ip link set ib0 address "${address%??}09" &&
 		! param_set 1 traffic_class 256 && [[ ! $(ip link show type ipoib) ]]
 }

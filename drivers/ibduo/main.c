@@ -61,4 +61,3 @@ module_exit(ibduo_exit);
 
 MODULE_DESCRIPTION("IP over InfiniBand");
 MODULE_LICENSE("GPL");
-MODULE_ALIAS_RTNL_LINK("ipoib");

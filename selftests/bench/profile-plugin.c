@@ -7,12 +7,9 @@
  */
 #include <inttypes.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "profile-mark.h"
-#include "qemu-plugin.h"
+#include "plugin.h"
 
 #define MODULES_START 0xffffffffc0000000
 
@@ -22,11 +19,8 @@ struct block {
 	struct block *next;
 };
 
-int qemu_plugin_version = 1;
-
 static struct block *blocks;
 static bool only_modules;
-static FILE *output;
 
 static void start(unsigned int cpu, void *unused)
 {
@@ -42,23 +36,6 @@ static void stop(unsigned int cpu, void *unused)
 				block->address, block->instructions);
 	fputc('\n', output);
 	fflush(output);
-}
-
-static void watch_for_mark(struct qemu_plugin_insn *insn)
-{
-	const size_t opcode_size = strlen(PROFILE_MARK_OPCODE);
-	const char *bytes = qemu_plugin_insn_data(insn);
-	uint32_t mark;
-
-	if (qemu_plugin_insn_size(insn) != opcode_size + sizeof(mark) ||
-	    memcmp(bytes, PROFILE_MARK_OPCODE, opcode_size))
-		return;
-
-	memcpy(&mark, bytes + opcode_size, sizeof(mark));
-	if (mark == PROFILE_MARK_START)
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, start, PLUGIN_NO_REGISTERS, NULL);
-	else if (mark == PROFILE_MARK_STOP)
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, stop, PLUGIN_NO_REGISTERS, NULL);
 }
 
 static void count_block(struct qemu_plugin_tb *tb)
@@ -81,24 +58,12 @@ static void translate(uint64_t id, struct qemu_plugin_tb *tb)
 {
 	if (!only_modules || qemu_plugin_tb_vaddr(tb) >= MODULES_START)
 		count_block(tb);
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
-		watch_for_mark(qemu_plugin_tb_get_insn(tb, i));
+	watch_for_marks(tb, start, stop);
 }
 
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
-	static const char option[] = "output=";
-
-	if (argc < 1 || strncmp(argv[0], option, strlen(option))) {
-		fprintf(stderr, "the profiler needs %sFILE\n", option);
-		return -1;
-	}
 	only_modules = argc > 1 && !strcmp(argv[1], "modules=on");
-	output = fopen(argv[0] + strlen(option), "w");
-	if (!output) {
-		perror(argv[0]);
-		return -1;
-	}
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translate);
-	return 0;
+	return open_output(argc, argv);
 }

@@ -17,6 +17,9 @@ struct qemu_plugin_tb;
 
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
 					   void (*call)(uint64_t id, struct qemu_plugin_tb *tb));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *tb,
+					  void (*call)(unsigned int cpu, void *data),
+					  int flags, void *data);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);

@@ -20,7 +20,7 @@ FUZZ_RIG := $(patsubst $(FUZZ)/%.c,$(FUZZ_OUT)/%.o,$(wildcard $(FUZZ)/rig/*.c))
 # Not as PIE, which this ASan cannot place under some kernels' address randomisation.
 FUZZ_CC := clang-14 -O1 -g $(WARNINGS) -Wno-sign-compare $(SANITIZERS) -fno-pie \
 	-fno-strict-aliasing -ffunction-sections -D_GNU_SOURCE -MMD -MP -include kernel.h \
-	-I$(FUZZ)/shim -I$(FUZZ_OUT)/include $(UNIT_SHIMS) -I$(TOP)/include -I$(TOP)/drivers/ibduo
+	-I$(FUZZ)/shim -I$(FUZZ_OUT)/include $(UNIT_SHIMS) -I$(TOP)/drivers/ibduo/include -I$(TOP)/drivers/ibduo
 
 $(EMPTY_HEADERS):
 	@mkdir -p $(@D)

@@ -90,12 +90,19 @@ fill_kselftests()
 		usr/lib/python3* usr/src/linux/tools
 }
 
-# layer root|kselftests|PACKAGE: prints the directory that holds its layer.cpio.
+# What installs, loads and names a driver. DKMS comes without its compiler.
+fill_installer()
+{
+	fill_packages initramfs-tools libc-bin systemd tar udev libbz2-1.0 libmd0
+	unpack_packages dkms dpkg
+}
+
+# layer root|kselftests|installer|PACKAGE: prints the directory that holds its layer.cpio.
 layer()
 {
 	local recipe=(fill_packages "$1") inputs
 
-	[[ $1 != root && $1 != kselftests ]] || recipe=("fill_$1")
+	[[ ! $1 =~ ^(root|kselftests|installer)$ ]] || recipe=("fill_$1")
 	inputs=$(entries "$GUEST_DIR/packages.txt"; declare -f {guest,root,fill}_packages "${recipe[0]}")
 	cached "layer-$1" "$inputs" make_layer "${recipe[@]}"
 }

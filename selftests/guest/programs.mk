@@ -11,13 +11,13 @@ tools: $(patsubst $(TOP)/selftests/%.c,$(BUILD_DIR)/%,$(wildcard $(TOP)/selftest
 
 $(BUILD_DIR)/tools/%: $(TOP)/selftests/tools/%.c
 	@mkdir -p $(@D)
-	gcc -O2 $(WARNINGS) -MMD -MP $(SHIMS) -I$(TOP)/include -pthread -o $@ $< -lm
+	gcc -O2 $(WARNINGS) -MMD -MP $(SHIMS) -I$(TOP)/drivers/ibduo/include -pthread -o $@ $< -lm
 
 $(BUILD_DIR)/tools/misbehave: SHIMS := $(UNIT_SHIMS)
 
 $(BUILD_DIR)/unit/%: $(TOP)/selftests/unit/%.c
 	@mkdir -p $(@D)
-	gcc -O1 -g $(WARNINGS) $(SANITIZERS) -MMD -MP $(UNIT_SHIMS) -I$(TOP)/include -o $@ $<
+	gcc -O1 -g $(WARNINGS) $(SANITIZERS) -MMD -MP $(UNIT_SHIMS) -I$(TOP)/drivers/ibduo/include -o $@ $<
 
 $(BUILD_DIR)/bench/%.so: $(TOP)/selftests/bench/%.c
 	@mkdir -p $(@D)

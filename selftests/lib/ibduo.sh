@@ -22,6 +22,15 @@ matches()
 	[[ $1 == $2 ]] || fail "expected '$2', found '$1'"
 }
 
+# says TEXT COMMAND...: it fails, and its message has the text.
+says()
+{
+	local output
+
+	! output=$("${@:2}" 2>&1) || fail "'${*:2}' succeeded" || return
+	matches "$output" "*$1*"
+}
+
 # Hosts
 
 # hosts_up DRIVER[:MODE] HOST...: loads the driver too.

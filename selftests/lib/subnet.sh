@@ -123,6 +123,15 @@ sim_set()
 	echo "$3" >"$SIM/hcasim$1/$2"
 }
 
+# at_rate MBIT/S COMMAND...: the first adapter sends no faster meanwhile.
+at_rate()
+{
+	local rate_status=0
+
+	sim_set 1 rate_mbps "$1" && "${@:2}" || rate_status=1
+	sim_set 1 rate_mbps 0 && return "$rate_status"
+}
+
 # sim_counter ADAPTER NAME
 sim_counter()
 {

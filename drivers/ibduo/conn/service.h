@@ -28,6 +28,7 @@ struct ibduo_conn_table {
 	unsigned int count;
 	/* Closed ones whose farewell has to wait. */
 	struct list_head muted;
+	/* Includes those that have claimed a place, and still drain. */
 	unsigned int nr_muted;
 };
 

@@ -12,7 +12,7 @@ static struct page_pool *ibduo_page_pool(struct ibduo_env *env,
 {
 	struct page_pool_params params = {
 		.order = get_order(size),
-		.pool_size = (size > PAGE_SIZE ? 2 : 1) * IBDUO_POOL_BYTES / size,
+		.pool_size = max_t(u32, IBDUO_POOL_BYTES / size, 512),
 		.nid = NUMA_NO_NODE,
 		.dev = env->ibdev->dma_device,
 		.dma_dir = DMA_FROM_DEVICE,

@@ -199,3 +199,14 @@ void ibduo_datapath_rx_totals(struct ibduo_datapath *dp, unsigned int queue,
 	if (!queue)
 		ibduo_traffic_fold(&dp->datagram.rx.traffic, totals);
 }
+
+/* A running total of the interface's send requests. */
+u32 ibduo_env_sent(const struct ibduo_env *env)
+{
+	const struct ibduo_datapath *dp = container_of(env, typeof(*dp), env);
+	u32 i, sent = READ_ONCE(dp->datagram.reaper.posted);
+
+	for (i = 0; i < dp->max_queues; i++)
+		sent += READ_ONCE(dp->queues[i].reaper.posted);
+	return sent;
+}

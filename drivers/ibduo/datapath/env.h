@@ -54,4 +54,6 @@ struct ibduo_env {
 	u8 express_features;
 };
 
+u32 ibduo_env_sent(const struct ibduo_env *env);
+
 #endif /* _IBDUO_ENV_H */

@@ -6,6 +6,8 @@
 
 /* Keeps dead connections from using up the CQ that they share. */
 #define IBDUO_PARKED_SLOTS	16
+/* A parked lane resumes when this few are left. */
+#define IBDUO_PARKED_REFILL	2
 
 struct ibduo_queue;
 

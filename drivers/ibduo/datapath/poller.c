@@ -15,7 +15,7 @@ static void ibduo_poller_gather(struct ibduo_poller *poller, bool on)
 {
 	if (!rdma_set_cq_moderation(poller->cq, on ? IBDUO_STREAM_FRAMES : 0,
 				    on ? IBDUO_STREAM_USECS : 0))
-		WRITE_ONCE(poller->gathering, on);
+		WRITE_ONCE(poller->stream.moderated, on);
 }
 
 static void ibduo_poller_adapt(struct work_struct *work)
@@ -25,6 +25,7 @@ static void ibduo_poller_adapt(struct work_struct *work)
 	struct dim *dim = &poller->dim;
 	struct dim_cq_moder profile;
 
+	/* Without DIM, this work serves the watch for streams. */
 	if (!READ_ONCE(ibduo_poller_moderation(poller)->adaptive)) {
 		ibduo_poller_gather(poller, READ_ONCE(poller->stream.found));
 		return;
@@ -54,7 +55,7 @@ static void ibduo_poller_stop_adapting(struct ibduo_poller *poller)
 	cancel_work_sync(&poller->dim.work);
 	poller->dim.state = DIM_START_MEASURE;
 	ibduo_stream_forget(&poller->stream);
-	poller->gathering = false;
+	poller->stream.moderated = false;
 }
 
 /* Gives the CQ the interface's settings. */
@@ -230,8 +231,9 @@ int ibduo_poller_finish(struct ibduo_poller *poller, int done, int budget)
 	struct ib_cq *cq = ibduo_poller_cq(poller);
 
 	/* The administrator's own moderation comes first. */
-	if (done && !READ_ONCE(set->usecs) && !READ_ONCE(set->adaptive) &&
-	    ibduo_stream_watch(poller, done))
+	if (done && !READ_ONCE(set->usecs) && !READ_ONCE(set->frames) &&
+	    !READ_ONCE(set->adaptive) &&
+	    ibduo_stream_watch(&poller->stream, poller->env, done))
 		schedule_work(&poller->dim.work);
 
 	if (done < budget && napi_complete_done(&poller->napi, done) && cq &&

@@ -31,8 +31,6 @@ struct ibduo_poller {
 	struct timer_list retry;
 	struct dim dim;
 	struct ibduo_stream stream;
-	/* The CQ is moderated for that stream. */
-	bool gathering;
 };
 
 void ibduo_poller_init(struct ibduo_poller *poller, struct ibduo_env *env,

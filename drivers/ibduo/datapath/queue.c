@@ -120,6 +120,14 @@ static enum hrtimer_restart ibduo_queue_tick(struct hrtimer *timer)
 	return again ? HRTIMER_RESTART : HRTIMER_NORESTART;
 }
 
+/* Is an interrupt on its way that will poll this queue again? */
+static bool ibduo_queue_awaits(const struct ibduo_queue *queue)
+{
+	return ibduo_reaper_awaits(&queue->reaper) ||
+	       (ibduo_queue_datagrams_in_flight(queue) &&
+		ibduo_reaper_awaits(queue->datagram_lane.ring->reaper));
+}
+
 /*
  * Returns how far BQL is to be told of completions. While the link is busy it
  * hears of them in lumps, so that a backlog is refilled in bursts. It hears one
@@ -135,7 +143,8 @@ static u32 ibduo_queue_reportable(struct ibduo_queue *queue)
 	done.slots = READ_ONCE(queue->datagram_totals->slots) +
 		     queue->connection_totals.slots;
 
-	if (done.bytes == READ_ONCE(queue->charged_bytes)) {
+	if (done.bytes == READ_ONCE(queue->charged_bytes) ||
+	    !ibduo_queue_awaits(queue)) {
 		queue->lump = done;
 		return done.bytes;
 	}

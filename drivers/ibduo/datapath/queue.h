@@ -31,7 +31,6 @@ struct ibduo_queue {
 	/* A sender waits for any completion at all. */
 	bool eager;
 	bool ticking;
-	int release_parked;
 	u32 tick;
 	u32 backlog_bytes;
 	u32 charged_bytes;
@@ -49,6 +48,8 @@ struct ibduo_queue {
 	/* The totals when the latest lump was complete, and what BQL knows. */
 	struct ibduo_tx_totals lump;
 	u32 reported_bytes;
+	/* Set under the transmit lock. */
+	int release_parked;
 };
 
 void ibduo_queue_init(struct ibduo_queue *queue, struct ibduo_env *env,

@@ -31,8 +31,7 @@ int ibduo_reaper_finish(struct ibduo_reaper *reaper, int done, int budget,
 	WRITE_ONCE(reaper->armed, false);
 	/* Pairs with ibduo_reaper_prod(). */
 	smp_mb();
-	if (cq && (READ_ONCE(reaper->awaited) != reaper->arrived ||
-		   (eager && READ_ONCE(*eager)))) {
+	if (cq && (ibduo_reaper_awaits(reaper) || (eager && READ_ONCE(*eager)))) {
 		WRITE_ONCE(reaper->armed, true);
 		if (ibduo_poller_arm(cq))
 			return budget;

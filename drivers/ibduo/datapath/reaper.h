@@ -37,4 +37,9 @@ static inline u32 ibduo_reaper_outstanding(const struct ibduo_reaper *reaper)
 	return READ_ONCE(reaper->posted) - READ_ONCE(reaper->reaped);
 }
 
+static inline bool ibduo_reaper_awaits(const struct ibduo_reaper *reaper)
+{
+	return READ_ONCE(reaper->awaited) != READ_ONCE(reaper->arrived);
+}
+
 #endif /* _IBDUO_REAPER_H */

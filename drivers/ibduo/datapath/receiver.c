@@ -19,7 +19,8 @@ static void ibduo_receiver_message(struct ibduo_receiver *receiver,
 	struct ibduo_packet packet;
 
 	ibduo_endpoint_touch(&receiver->endpoint);
-	if (READ_ONCE(*receiver->heard) != (u32)jiffies)
+	/* Seldom, since a peer's connections on other queues share it. */
+	if ((u32)jiffies - READ_ONCE(*receiver->heard) > HZ / 16)
 		WRITE_ONCE(*receiver->heard, jiffies);
 	/* An RDMA write with immediate data takes a buffer and leaves it stale. */
 	if (unlikely(wc->opcode != IB_WC_RECV)) {

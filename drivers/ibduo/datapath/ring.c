@@ -290,7 +290,7 @@ static void ibduo_ring_credit(struct ibduo_ring *ring, struct ibduo_slot *slot,
 	struct ibduo_tx_totals *totals = &ring->totals[slot->account];
 
 	WRITE_ONCE(totals->slots, totals->slots + slots);
-	/* Pairs with ibduo_queue_report(), which may run on another CPU. */
+	/* Pairs with ibduo_queue_reportable(), on any CPU. */
 	smp_store_release(&totals->bytes, totals->bytes + slot->bytes);
 	ring->reaper->bytes += slot->bytes;
 	slot->bytes = 0;
@@ -318,7 +318,7 @@ static unsigned long ibduo_ring_retire(struct ibduo_ring *ring, u32 end,
 		else if (slot->skb)
 			napi_consume_skb(slot->skb, NAPI_POLL_WEIGHT);
 		ibduo_ring_credit(ring, slot, 1);
-		reaper->arrived += slot->awaited;
+		WRITE_ONCE(reaper->arrived, reaper->arrived + slot->awaited);
 		accounts |= BIT(slot->account);
 	}
 

@@ -75,7 +75,7 @@ void ibduo_sender_complete(struct ibduo_poller *poller, const struct ib_wc *wc)
 	}
 	if (ibduo_ring_take_waiters(&sender->ring,
 				    READ_ONCE(sender->lane.parked) ?
-				    IBDUO_PARKED_SLOTS / 8 : U32_MAX))
+				    IBDUO_PARKED_REFILL : U32_MAX))
 		ibduo_queue_resume(sender->lane.queue);
 }
 

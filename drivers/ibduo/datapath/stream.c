@@ -5,7 +5,7 @@
  * be on by default, since its trials slow down requests and responses.
  */
 
-#include "datapath.h"
+#include "env.h"
 #include "stream.h"
 
 #define IBDUO_STREAM_RUN	128
@@ -21,22 +21,11 @@ void ibduo_stream_forget(struct ibduo_stream *stream)
 	WRITE_ONCE(stream->found, false);
 }
 
-/* Reads other queues' cache lines, but only at the ends of a run. */
-static u32 ibduo_stream_sent(const struct ibduo_env *env)
-{
-	const struct ibduo_datapath *dp = container_of(env, typeof(*dp), env);
-	u32 i, sent = READ_ONCE(dp->datagram.reaper.posted);
-
-	for (i = 0; i < dp->max_queues; i++)
-		sent += READ_ONCE(dp->queues[i].reaper.posted);
-	return sent;
-}
-
-/* Judges the run that has just ended, if it was timed, and times the next. */
+/* Ends a run and begins the next. Only here are other queues' counts read. */
 static void ibduo_stream_judge(struct ibduo_stream *stream,
 			       const struct ibduo_env *env)
 {
-	u32 sent = ibduo_stream_sent(env);
+	u32 sent = ibduo_env_sent(env);
 	ktime_t now = ktime_get();
 
 	/* At least two packets have to share an interrupt. */
@@ -49,24 +38,24 @@ static void ibduo_stream_judge(struct ibduo_stream *stream,
 }
 
 /* Takes a poll's packet count. Returns true if the moderation has to change. */
-bool ibduo_stream_watch(struct ibduo_poller *poller, u32 packets)
+bool ibduo_stream_watch(struct ibduo_stream *stream,
+			const struct ibduo_env *env, u32 packets)
 {
-	struct ibduo_stream *stream = &poller->stream;
 	bool found = stream->found;
 
 	if (stream->answerable || is_idle_task(current) ||
-	    !READ_ONCE(poller->env->coalesce_streams)) {
+	    !READ_ONCE(env->coalesce_streams)) {
 		ibduo_stream_forget(stream);
 		return found;
 	}
 
 	stream->packets += packets;
 	/* A packet that comes alone has waited for nothing. */
-	if (packets > 1 || !READ_ONCE(poller->gathering))
+	if (packets > 1 || !READ_ONCE(stream->moderated))
 		stream->lone = 0;
 	else if (++stream->lone == IBDUO_STREAM_LONE)
 		ibduo_stream_forget(stream);
 	if (stream->packets >= IBDUO_STREAM_RUN)
-		ibduo_stream_judge(stream, poller->env);
+		ibduo_stream_judge(stream, env);
 	return stream->found != found;
 }

@@ -4,7 +4,7 @@
 
 #include <linux/ktime.h>
 
-struct ibduo_poller;
+struct ibduo_env;
 
 /* Watches one receive CQ for a one-way stream. It belongs to the NAPI. */
 struct ibduo_stream {
@@ -15,6 +15,8 @@ struct ibduo_stream {
 	/* Polls in a row that found one packet, although interrupts are held. */
 	u8 lone;
 	bool found;
+	/* The CQ has followed @found. A work item writes this. */
+	bool moderated;
 	/* This poll met TCP, whose sender may be waiting for our answer. */
 	bool answerable;
 };
@@ -23,6 +25,7 @@ struct ibduo_stream {
 #define IBDUO_STREAM_FRAMES	16
 
 void ibduo_stream_forget(struct ibduo_stream *stream);
-bool ibduo_stream_watch(struct ibduo_poller *poller, u32 packets);
+bool ibduo_stream_watch(struct ibduo_stream *stream,
+			const struct ibduo_env *env, u32 packets);
 
 #endif /* _IBDUO_STREAM_H */

@@ -56,13 +56,12 @@ static bool ibduo_tx_may_pass(const struct ibduo_queue *queue,
 			      const struct ibduo_peer *peer,
 			      const struct sk_buff *skb)
 {
-	return queue->charged_bytes - READ_ONCE(queue->reported_bytes) >=
-	       IBDUO_SIGNAL_BYTES &&
-	       skb->len - IBDUO_HARD_LEN <= READ_ONCE(peer->mtu) &&
-	       ibduo_is_icmp(skb->data + IBDUO_HARD_LEN,
+	return ibduo_is_icmp(skb->data + IBDUO_HARD_LEN,
 			     skb_headlen(skb) - IBDUO_HARD_LEN,
 			     ibduo_hard_header(skb)->encap.protocol) &&
-	       READ_ONCE(peer->ah);
+	       queue->charged_bytes - READ_ONCE(queue->reported_bytes) >=
+	       IBDUO_SIGNAL_BYTES && READ_ONCE(peer->ah) &&
+	       skb->len - IBDUO_HARD_LEN <= READ_ONCE(peer->mtu);
 }
 
 /* Soft-RoCE routes its packets like any others, so ours could come back. */

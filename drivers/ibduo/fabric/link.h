@@ -20,7 +20,7 @@ enum ibduo_link_state {
 	IBDUO_LINK_UP,
 };
 
-/* All that differs between InfiniBand and RoCE. */
+/* How routes and identity differ between InfiniBand and RoCE. */
 struct ibduo_fabric {
 	const struct ibduo_route_ops *path;
 	const struct ibduo_route_ops *group;

@@ -112,9 +112,13 @@ int ibduo_port_init(struct ibduo_port *port, struct ib_device *ibdev, u32 num,
 	ibduo_port_read_tables(port);
 	ibduo_owner_unlock(&port->owner);
 	err = ibduo_port_read(port);
-	if (err)
+	if (err) {
 		ibduo_port_exit(port);
-	return err;
+		return err;
+	}
+	/* We may have overwritten what an event has read meanwhile. */
+	ibduo_port_changed(port);
+	return 0;
 }
 
 /* Every link is gone. */

@@ -253,7 +253,7 @@ void ibduo_route_destroy(struct ibduo_route *route)
 	list_for_each_entry_safe(peer, next, &route->peers, route_node)
 		ibduo_route_remove_peer(peer);
 
-	if (route->ops->abandon && route->ever_asked && !route->believed &&
+	if (route->ops->abandon && route->join_state && !route->believed &&
 	    (route->state != IBDUO_ROUTE_ANSWERED || READ_ONCE(route->has_news)))
 		route->ops->abandon(route);
 	ibduo_route_withdraw(route);
@@ -296,7 +296,6 @@ static void ibduo_route_send_request(struct ibduo_route *route)
 		return;
 	}
 	route->asked = true;
-	route->ever_asked = true;
 	route->last_asked = jiffies;
 	ibduo_route_set_state(route, IBDUO_ROUTE_ASKING);
 }

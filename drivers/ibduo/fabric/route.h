@@ -58,7 +58,6 @@ struct ibduo_route {
 
 	enum ibduo_route_state state;
 	bool asked;
-	bool ever_asked;
 	/* When ANSWERED or FAILED ends. */
 	unsigned long deadline;
 	unsigned long last_asked;

@@ -112,9 +112,14 @@ static int ibduo_ethernet_event(struct notifier_block *block,
 		    ibduo_underlay_is_on(dev, aport->port.ibdev, aport->port.num))
 			ibduo_port_changed(&aport->port);
 
-		list_for_each_entry(link, &aport->port.links, node)
-			if (dev == link->underlay.dev)
-				ibduo_ethernet_follow(link, event, &doomed);
+		list_for_each_entry(link, &aport->port.links, node) {
+			if (dev != link->underlay.dev)
+				continue;
+			/* An empty bond takes the type of its next slave. */
+			if (event == NETDEV_PRE_TYPE_CHANGE)
+				return NOTIFY_BAD;
+			ibduo_ethernet_follow(link, event, &doomed);
+		}
 	}
 	unregister_netdevice_many(&doomed);
 	return NOTIFY_DONE;

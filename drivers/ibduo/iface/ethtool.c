@@ -106,6 +106,11 @@ static int ibduo_set_priv_flags(struct net_device *dev, u32 flags)
 
 	if (flags & ~(IBDUO_PRIV_EXPRESS | IBDUO_PRIV_STREAMS))
 		return -EINVAL;
+	if (flags & IBDUO_PRIV_STREAMS &&
+	    !iface->link.dp.env.ibdev->ops.modify_cq) {
+		netdev_err(dev, "the adapter cannot moderate interrupts\n");
+		return -EOPNOTSUPP;
+	}
 	ibduo_iface_lock(iface);
 	err = ibduo_service_set_express(&iface->link.service,
 					flags & IBDUO_PRIV_EXPRESS);
@@ -196,7 +201,7 @@ static void ibduo_store_moderation(struct ibduo_moderation *moderation,
 				   u16 usecs, u16 frames, bool adaptive)
 {
 	WRITE_ONCE(moderation->usecs, usecs);
-	moderation->frames = frames;
+	WRITE_ONCE(moderation->frames, frames);
 	WRITE_ONCE(moderation->adaptive, adaptive);
 }
 

@@ -123,11 +123,12 @@ static void ibduo_iface_advise(struct ibduo_iface *iface)
 void ibduo_iface_publish(struct ibduo_iface *iface)
 {
 	struct net_device *dev = ibduo_iface_dev(iface);
-	bool moved;
+	bool moved, up;
 
 	ASSERT_RTNL();
 	ibduo_iface_lock(iface);
 	moved = ibduo_iface_set_addresses(iface);
+	up = iface->link.state == IBDUO_LINK_UP;
 	ibduo_iface_unlock(iface);
 	if (moved)
 		call_netdevice_notifiers(NETDEV_CHANGEADDR, dev);
@@ -137,7 +138,7 @@ void ibduo_iface_publish(struct ibduo_iface *iface)
 	ibduo_iface_lock(iface);
 	if (iface->link.underlay.dev)
 		ibduo_underlay_sync(&iface->link.underlay);
-	if (iface->link.state == IBDUO_LINK_UP && !netif_carrier_ok(dev)) {
+	if (up && iface->link.state == IBDUO_LINK_UP && !netif_carrier_ok(dev)) {
 		netif_carrier_on(dev);
 		ibduo_announce(iface);
 	}
@@ -174,8 +175,12 @@ int ibduo_iface_set_mode(struct ibduo_iface *iface, bool connected)
 	ibduo_service_set_mode(&iface->link.service, connected);
 	ibduo_iface_unlock(iface);
 
-	return dev_set_mtu(dev, connected ? IBDUO_CONNECTED_MTU :
-			   min(dev->mtu, ibduo_iface_port_mtu(iface)));
+	if (connected)
+		return dev_set_mtu(dev, IBDUO_CONNECTED_MTU);
+
+	iface->wanted_mtu = min(dev->mtu, ibduo_iface_port_mtu(iface));
+	ibduo_iface_fit_mtu(iface);
+	return 0;
 }
 
 void ibduo_iface_set_umcast(struct ibduo_iface *iface, bool umcast)
@@ -327,7 +332,7 @@ static void ibduo_uninit(struct net_device *dev)
 	ibduo_iface_unlock(iface);
 	netdev_put(iface->parent, &iface->parent_tracker);
 	/* A failed registration frees the device with no grace period. */
-	if (dev->reg_state == NETREG_UNINITIALIZED)
+	if (dev->reg_state != NETREG_UNREGISTERING)
 		synchronize_net();
 }
 
