@@ -33,7 +33,7 @@ stream_through()
 {
 	local status=0
 
-	stream_start 1 2 -u -t $(($1 * 1000)) -s 60000 -r $((50 / TIME_SCALE)) -T 3000
+	stream_start 1 2 -u -t $(($1 * 1000)) -s 60000 -r 50 -T 3000
 	"${@:2}" || status=1
 	stream_wait || status=1
 	echo "$(</run/stream)"

@@ -131,7 +131,8 @@ static bool send_is_valid(const struct hcasim_qp *qp, const struct ib_send_wr *w
 	/* No inline space is ever granted. */
 	if (wr->send_flags & IB_SEND_INLINE)
 		return false;
-	if ((wr->send_flags & IB_SEND_IP_CSUM) && !qp->offload)
+	/* As on mlx5, only a QP that was made for LSO can sum. */
+	if ((wr->send_flags & IB_SEND_IP_CSUM) && !qp->sq.lso)
 		return false;
 	if (qp->ibqp.qp_type != IB_QPT_RC && !ud_wr(wr)->ah)
 		return false;

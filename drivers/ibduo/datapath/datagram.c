@@ -62,7 +62,9 @@ static u8 ibduo_datagram_type(struct ibduo_datagram *datagram,
 	}
 
 	ib_get_gids_from_rdma_hdr(ibduo_pool_open_grh(ibduo_wc_buffer(wc)),
-				  datagram->network, source, &dest);
+				  wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE ?
+				  wc->network_hdr_type : datagram->network,
+				  source, &dest);
 	ibduo_pool_close_grh(ibduo_wc_buffer(wc));
 
 	if (!rdma_is_multicast_addr((struct in6_addr *)&dest))
