@@ -9,8 +9,8 @@
 
 /*
  * The poller of a send CQ. It takes interrupts only while a completion is
- * awaited: one that frees an skb or lets a sender go on. The others are reaped
- * in passing, or by the queue's tick.
+ * awaited: one that a socket or a stopped sender waits for. The others are
+ * reaped in passing, or by the queue's tick.
  */
 struct ibduo_reaper {
 	struct ibduo_poller poller;

@@ -179,6 +179,15 @@ struct ib_ud_wr *ibduo_ring_stage(struct ibduo_ring *ring, u32 cell_len,
 	return request;
 }
 
+/* Only a UDP socket with room to spare does not care when @skb is freed. */
+static bool ibduo_skb_is_missed(struct sk_buff *skb)
+{
+	const struct sock *sk = skb->sk;
+
+	return !sk || !sk_fullsock(sk) || !sk_is_udp(sk) || skb_zcopy(skb) ||
+	       sk_wmem_alloc_get(sk) > READ_ONCE(sk->sk_sndbuf) / 4;
+}
+
 /* Ends a packet of @bytes, and takes over @skb. */
 void ibduo_ring_commit(struct ibduo_ring *ring, struct sk_buff *skb, u32 bytes,
 		       bool charge)
@@ -193,7 +202,7 @@ void ibduo_ring_commit(struct ibduo_ring *ring, struct sk_buff *skb, u32 bytes,
 
 	if (slot->maps) {
 		slot->skb = skb;
-		batch->holds_skb = true;
+		batch->awaited |= ibduo_skb_is_missed(skb);
 	} else {
 		ibduo_count(ring->env->events, IBDUO_TX_COPIED);
 		skb->next = batch->copied;
@@ -243,7 +252,7 @@ static void ibduo_batch_reset(struct ibduo_batch *batch)
 		consume_skb(skb);
 	}
 	batch->copied = NULL;
-	batch->holds_skb = false;
+	batch->awaited = false;
 	batch->nr_requests = 0;
 	batch->nr_sges = 0;
 	batch->bytes = 0;
@@ -269,7 +278,7 @@ void ibduo_ring_post(struct ibduo_ring *ring, bool urgent)
 	data_race((netdev_tx_sent_queue(batch->txq, batch->bytes), 0));
 	WRITE_ONCE(*batch->charged, *batch->charged + batch->bytes);
 	WRITE_ONCE(reaper->posted, reaper->posted + batch->nr_requests);
-	awaited = urgent || batch->holds_skb ||
+	awaited = urgent || batch->awaited ||
 		  netif_xmit_stopped(batch->txq) ||
 		  ibduo_reaper_outstanding(reaper) >= IBDUO_LAZY_SENDS;
 	ibduo_ring_slot(ring, ring->next - 1)->awaited = awaited;

@@ -50,7 +50,8 @@ struct ibduo_batch {
 	u32 tick;
 	u8 account;
 
-	bool holds_skb;
+	/* Somebody waits for one of the skbs to be freed. */
+	bool awaited;
 	/* Copied packets, which are freed once the doorbell has rung. */
 	struct sk_buff *copied;
 	unsigned int nr_requests;
