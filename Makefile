@@ -17,7 +17,7 @@ make test-faults  run the fault scenarios
 make test-roce    run the tests on Soft-RoCE
 make test-scale   run 64 hosts, and one with 10,000 peers
 make test-package install, switch, reboot and roll back, in a guest
-make test-cross   compile in a kernel tree for arm64 and 32-bit big-endian Arm
+make test-cross   compile in a kernel tree for arm64 and 32-bit big-endian PowerPC
 make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
 make fuzz         fuzz the parsers [DURATION=60]
 make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
