@@ -76,7 +76,7 @@ static u8 ibduo_datagram_type(struct ibduo_datagram *datagram,
 							      PACKET_BROADCAST;
 }
 
-/* GRO would sum it piece by piece, but its page still holds all of it. */
+/* The stack would sum it piece by piece, but its page still holds all of it. */
 static void ibduo_datagram_sum(struct sk_buff *skb)
 {
 	const struct skb_shared_info *shinfo = skb_shinfo(skb);
@@ -118,7 +118,7 @@ static void ibduo_datagram_deliver(struct ibduo_datagram *datagram,
 	    env->dev->features & NETIF_F_RXCSUM) {
 		packet.skb->ip_summed = CHECKSUM_UNNECESSARY;
 		ibduo_count(env->events, IBDUO_RX_CSUM_ADAPTER);
-	} else if (packet.headers.protocol == IPPROTO_TCP) {
+	} else if (packet.headers.protocol) {
 		ibduo_datagram_sum(packet.skb);
 	}
 	ibduo_rx_deliver(&datagram->rx, &packet, IBDUO_DATAGRAM);

@@ -146,7 +146,10 @@ static bool ibduo_plan_make(const struct ibduo_lane *lane,
 static void ibduo_plan_single(struct ibduo_lane *lane, struct ibduo_peer *peer,
 			      struct sk_buff *skb)
 {
-	while (!ibduo_plan_make(lane, peer, skb)) {
+	bool we_sum = lane->transport != IBDUO_EXPRESS && !lane->adapter_offloads;
+
+	while ((we_sum && skb->ip_summed == CHECKSUM_PARTIAL) ||
+	       !ibduo_plan_make(lane, peer, skb)) {
 		int err = -EINVAL;
 
 		if (skb->ip_summed == CHECKSUM_PARTIAL)

@@ -6,7 +6,8 @@
 #include "queue.h"
 #include "sender.h"
 
-#define IBDUO_LUMP_SLOTS 16
+#define IBDUO_TICK_NS		(IBDUO_TICK_US * NSEC_PER_USEC)
+#define IBDUO_LUMP_SLOTS	16
 
 /* No queue may take more than half of the datagram ring from the others. */
 static int ibduo_queue_datagram_room(const struct ibduo_queue *queue)
@@ -59,8 +60,9 @@ void ibduo_queue_flush(struct ibduo_queue *queue)
 	/* Only now, since no packet should wait for a timer to be programmed. */
 	if (!queue->ticking && !list_empty(&queue->active)) {
 		queue->ticking = true;
-		hrtimer_start(&queue->timer, IBDUO_TICK_US * NSEC_PER_USEC,
-			      HRTIMER_MODE_REL_SOFT);
+		/* The range lets it share an interrupt with other timers. */
+		hrtimer_start_range_ns(&queue->timer, IBDUO_TICK_NS / 2,
+				       IBDUO_TICK_NS / 2, HRTIMER_MODE_REL_SOFT);
 	}
 
 	eager = !list_empty(&queue->blocked);
@@ -113,8 +115,10 @@ static enum hrtimer_restart ibduo_queue_tick(struct hrtimer *timer)
 
 	again = !list_empty(&queue->active);
 	queue->ticking = again;
+	/* We may have run early in the range, from where nothing is forwarded. */
 	if (again)
-		hrtimer_forward_now(timer, IBDUO_TICK_US * NSEC_PER_USEC);
+		hrtimer_forward(timer, max(ktime_get(), hrtimer_get_expires(timer)),
+				IBDUO_TICK_NS);
 	__netif_tx_unlock(queue->txq);
 
 	return again ? HRTIMER_RESTART : HRTIMER_NORESTART;
