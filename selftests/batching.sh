@@ -16,7 +16,7 @@ PACKETS=3000
 flood()
 {
 	iperf_serve 2 && in_net 1 iperf3 --client "${NET4}2" --udp --length 64 --bitrate 0 \
-		--blockcount $PACKETS >/dev/null
+		--blockcount "$PACKETS" >/dev/null
 }
 
 is_gathered()

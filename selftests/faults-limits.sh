@@ -39,10 +39,11 @@ too_many_groups()
 too_many_peers()
 {
 	counting 1 'tx_drop_peer_limit > 0 && tx_drop_peer_limit < 30' \
-		in_net 1 spray-link ib0 $MAX_PEERS && transfer 1 2 -n 100000 &&
+		in_net 1 spray-link ib0 "$MAX_PEERS" && transfer 1 2 -n 100000 &&
 		outlast_peers && counting 1 '!drops && tx_packets >= 100' in_net 1 spray-link ib0 100
 }
 
+# shellcheck disable=SC2120 # One call has an option.
 large_datagrams()
 {
 	transfer 1 2 -u -n 80 -s 1400 -g 40 "$@"

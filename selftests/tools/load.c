@@ -26,7 +26,7 @@ static const char usage[] =
 	"            one UDP round trip with each; prints the median ns";
 
 #define PORT		7200
-#define MAX_SIZE	(1 << 20)
+#define MAX_SIZE	0x100000
 #define MAX_PEERS	256
 #define SOCKET_BUFFER	(8 << 20)
 /* A flood asks for the count this often, which keeps it within the buffers. */
@@ -57,7 +57,7 @@ static long number(const char *text, long most)
 	long value = strtol(text, &end, 10);
 
 	if (*end || value < 1 || value > most)
-		error(2, 0, "'%s' is not a number from 1 to %ld", text, most);
+		error(2, 0, "'%s' is not from 1 to %ld", text, most);
 	return value;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -18,7 +19,7 @@ int main(int argc, char **argv)
 	/* The link address is longer than the structure's field for it. */
 	struct sockaddr_storage storage;
 	struct sockaddr_ll *to = (void *)&storage;
-	unsigned char *address = (unsigned char *)&storage + __builtin_offsetof(typeof(*to), sll_addr);
+	unsigned char *address = (unsigned char *)&storage + offsetof(typeof(*to), sll_addr);
 	int fd = socket(AF_PACKET, SOCK_DGRAM, 0);
 	socklen_t len = sizeof(storage);
 	char payload[32] = {};
