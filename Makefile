@@ -20,7 +20,7 @@ make test-package install, switch, reboot and roll back, in a guest
 make test-cross   compile in a kernel tree for arm64 and 32-bit big-endian PowerPC
 make soak         mix traffic, commands and faults [SEED=1] [DURATION=60]
 make fuzz         fuzz the parsers [DURATION=60]
-make test-debug   run them on a KASAN and lockdep kernel [TEST=NAME]
+make test-debug   run the tests on a KASAN and lockdep kernel [TEST=NAME]
 make coverage     run them under gcov, and list the lines that they miss
 make test-hw      run those that can on real adapters NETIF=ib0 REMOTE_...=
 make bench        compare with ib_ipoib [QUICK=1] [ROWS=tcp] [DRIVERS=ibduo] [NETIF=ib0]
@@ -41,10 +41,11 @@ modules:
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' modules
 
 # Installs the driver alone. The kernel's rule skips depmod without a System.map.
-install: install-tools
+install:
 	$(MAKE) modules CONFIG_HCASIM=n
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' INSTALL_MOD_PATH='$(DESTDIR)' INSTALL_MOD_DIR=updates \
 		DEPMOD=true modules_install
+	$(MAKE) install-tools
 	$(if $(DESTDIR),,depmod '$(RELEASE)')
 
 install-tools:
@@ -52,6 +53,7 @@ install-tools:
 	install -D packaging/initramfs-hook '$(DESTDIR)$(HOOKS)/ibduo'
 
 uninstall:
+	@test -n '$(RELEASE)' || { echo 'No kernel headers in $(KDIR); set KDIR or RELEASE.' >&2; exit 1; }
 	rm -f '$(DESTDIR)$(PREFIX)/sbin/ibduo-switch' '$(DESTDIR)$(HOOKS)/ibduo' \
 		'$(DESTDIR)/etc/modprobe.d/ibduo-switch.conf' \
 		'$(DESTDIR)/lib/modules/$(RELEASE)'/updates/drivers/ibduo/ibduo.ko*

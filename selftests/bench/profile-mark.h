@@ -14,7 +14,9 @@
 /* Inlined, so that the mark is a constant. */
 static inline __attribute__((always_inline)) void profile_mark(const int mark)
 {
+#ifdef __x86_64__
 	asm volatile("nopl %c0(%%rax)" : : "i"(mark));
+#endif
 }
 
 #endif
