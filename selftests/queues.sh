@@ -23,10 +23,18 @@ busy_queues()
 	echo 0
 }
 
+# A new flow that shares its entry with one of the last four seconds takes that
+# one's queue, and not the next in turn.
+forget_flows()
+{
+	pause 4.2
+}
+
 # spreads CONDITION COMMAND...
 spreads()
 {
-	counting 1 "$(busy_queues tx) >= 3 && $1" counting 2 "$(busy_queues rx) >= 3" "${@:2}"
+	forget_flows &&
+		counting 1 "$(busy_queues tx) >= 3 && $1" counting 2 "$(busy_queues rx) >= 3" "${@:2}"
 }
 
 has_four_queues()
@@ -138,7 +146,7 @@ express_rings_fill()
 datagrams_spread_in_order()
 {
 	set_express 1 off && set_express 2 off &&
-		wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1 &&
+		wait_until "$SUBNET_PATIENCE" adapter_has_no_connection 1 && forget_flows &&
 		counting 1 "$(busy_queues tx) >= 3 && $(mostly tx datagram)" \
 			transfer 1 2 "${FOUR_UDP[@]}"
 }

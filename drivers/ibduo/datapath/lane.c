@@ -127,10 +127,9 @@ static bool ibduo_lane_may_stage(struct ibduo_lane *lane, struct sk_buff *skb)
 	if (likely(ibduo_lane_fits(lane, skb)))
 		return true;
 
-	if (!test_and_set_bit(lane->queue->index, &lane->ring->waiters))
-		ibduo_count(lane->queue->env->events,
-			    ibduo_lane_credit(lane) > 0 ? IBDUO_TX_RING_FULL :
-							  IBDUO_TX_WINDOW_FULL);
+	ibduo_count(lane->queue->env->events, ibduo_lane_credit(lane) > 0 ?
+		    IBDUO_TX_RING_FULL : IBDUO_TX_WINDOW_FULL);
+	set_bit(lane->queue->index, &lane->ring->waiters);
 	/* Pairs with ibduo_ring_take_waiters(). */
 	smp_mb__after_atomic();
 	return ibduo_lane_fits(lane, skb);
