@@ -55,7 +55,7 @@ carrier_goes()
 
 nothing_appears()
 {
-	says 'rdma link add' ip link add link e1 name ib0 type ipoib &&
+	fails_with 'rdma link add' ip link add link e1 name ib0 type ipoib &&
 		rdma link add rxe1 type rxe netdev e1 && rdma link add rxe2 type rxe netdev e2 &&
 		[[ ! $(ip link show type ipoib) ]]
 }
@@ -72,7 +72,7 @@ refusals()
 	local address
 
 	address=$(<"$SUBNET_DIR/h1/class/net/ib0/address")
-	says 'use a VLAN' ip link add link e1 name bad type ipoib pkey 0x8001 &&
+	fails_with 'use a VLAN' ip link add link e1 name bad type ipoib pkey 0x8001 &&
 		! in_net 1 ip link set ib0 address "${address%??}09" &&
 		! param_set 1 traffic_class 256 && [[ ! $(ip link show type ipoib) ]]
 }

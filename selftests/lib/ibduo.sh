@@ -22,8 +22,8 @@ matches()
 	[[ $1 == $2 ]] || fail "expected '$2', found '$1'"
 }
 
-# says TEXT COMMAND...: it fails, and its message has the text.
-says()
+# fails_with TEXT COMMAND...: it fails, and its message has the text.
+fails_with()
 {
 	local output
 
