@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Standard connected mode, with stock and with ourselves. Express is off.
+#
+# routine: 6.1 debug
 
 source lib/connections.sh
 

@@ -17,7 +17,8 @@ RACE_POINTS=('' 'after a poll' 'before arming' 'after arming' 'in a post')
 # Datagrams in a write, which makes a chain of sends and counts as one drop.
 CHAIN=8
 # A packet takes longer to leave than to post.
-SLOW_MBPS=$((80 / TIME_SCALE))
+SLOW_MBPS=80
+! kernel_is_slow || SLOW_MBPS=4
 
 # Stock's rings are sized as it loads.
 load_smallest()

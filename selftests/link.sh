@@ -4,7 +4,7 @@
 # The interface as the stack sees it: its identity, MTU, groups and drops.
 #
 # guest: --cpus 1
-# routine: 6.1 6.12
+# routine: 6.12
 
 source lib/ibduo.sh
 

@@ -6,7 +6,7 @@
 #
 # guest: --cpus 1
 # hardware: yes
-# routine: 6.1 6.12
+# routine: 6.1
 
 source lib/ibduo.sh
 

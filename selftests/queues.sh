@@ -5,7 +5,7 @@
 #
 # guest: --cpus 4
 # hardware: yes
-# routine: 6.1 6.12
+# routine: 6.12
 
 source lib/ibduo.sh
 

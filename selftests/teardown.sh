@@ -5,6 +5,7 @@
 # The guest's runner fails the test on any warning or leak.
 #
 # guest: --cpus 2
+# routine: 6.1 debug
 
 source lib/ibduo.sh
 
