@@ -41,13 +41,15 @@ with_receiver()
 }
 
 # allow_big_tcp HOST PEER: TCP makes large packets only for a path that it finds
-# fast, which an emulated one is not.
+# fast, which an emulated one is not. Told to, it would grow them past the size
+# limit, and have them segmented, but for the limit on segments.
 allow_big_tcp()
 {
 	in_net "$1" big-tcp ib0 196608 &&
 		in_net "$1" sysctl -q net.ipv4.tcp_min_tso_segs=255 \
 			net.ipv4.tcp_{r,w}mem="4096 4000000 4000000" &&
 		ip -netns "h$1" -batch - <<-EOF
+			link set ib0 gso_max_segs 98
 			route add $NET4$2 dev ib0 initcwnd 1000 initrwnd 1000 congctl reno
 			route add $NET6$2 dev ib0 initcwnd 1000 initrwnd 1000 congctl reno
 		EOF
