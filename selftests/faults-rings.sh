@@ -145,6 +145,8 @@ accounts()
 	for peer in "${PEERS[@]}"; do
 		connects 1 "$peer" || return
 	done
+	# A slow sender would leave no two completions together to be shuffled.
+	! kernel_is_slow || if_ibduo in_net 1 ethtool -C ib0 tx-usecs 5000 tx-frames 16 || return
 	open=$(sockets) before=$(dropped)
 	during 1 deferred on shuffled_completions sim_counting 1 chains_cut '>= 0' \
 		during 1 refuse_sends_ppm "$2" fault_send_refused multicast_beside_connections &&

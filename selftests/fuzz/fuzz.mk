@@ -8,8 +8,8 @@ FUZZ_OUT := $(BUILD_DIR)/fuzz
 # shim/kernel.h stands for all of these.
 EMPTY_HEADERS := $(addprefix $(FUZZ_OUT)/include/, rdma/ib_verbs.h trace/events/ibduo.h \
 	$(addprefix net/, ipv6.h netdev_queues.h page_pool.h) \
-	$(addprefix linux/, bitfield.h dim.h irq_work.h jhash.h netdevice.h percpu.h random.h \
-		sizes.h skbuff.h u64_stats_sync.h))
+	$(addprefix linux/, bitfield.h dim.h irq_work.h jhash.h ktime.h netdevice.h percpu.h \
+		random.h sizes.h skbuff.h u64_stats_sync.h))
 
 REASONS := $(FUZZ_OUT)/include/drop-reasons.h
 

@@ -28,6 +28,7 @@
 #define SZ_4K		0x1000
 #define SZ_16K		0x4000
 #define SZ_64K		0x10000
+#define SZ_4M		0x400000
 #define SZ_32M		0x2000000
 #define PAGE_SHIFT	12
 #define PAGE_SIZE	BIT(PAGE_SHIFT)
@@ -71,6 +72,8 @@ extern unsigned long jiffies;
 
 struct timer_list {};
 struct dim {};
+
+#define ktime_t int64_t
 struct irq_work {};
 struct u64_stats_sync {};
 
