@@ -120,6 +120,8 @@ multicast_beside_connections()
 	for peer in "${PEERS[@]}"; do
 		peers+=("h$peer=$NET4$peer")
 	done
+	# A slow sender leaves no two completions together to shuffle, unless they queue.
+	! kernel_is_slow || { at_rate 1 pause 1 & }
 	xfer "${options[@]}" -n "$count" -r "$rate" h1 "h2=$GROUP" >/tmp/group &
 	group=$!
 	xfer "${options[@]}" -n $((count / 4)) -r $((rate / 4)) h1 "${peers[@]}" >/tmp/flows ||
@@ -145,8 +147,6 @@ accounts()
 	for peer in "${PEERS[@]}"; do
 		connects 1 "$peer" || return
 	done
-	# A slow sender would leave no two completions together to be shuffled.
-	! kernel_is_slow || if_ibduo in_net 1 ethtool -C ib0 tx-usecs 5000 tx-frames 16 || return
 	open=$(sockets) before=$(dropped)
 	during 1 deferred on shuffled_completions sim_counting 1 chains_cut '>= 0' \
 		during 1 refuse_sends_ppm "$2" fault_send_refused multicast_beside_connections &&
